@@ -1,0 +1,1 @@
+"""What harnesses build on. All that they import from here needs only the standard library."""

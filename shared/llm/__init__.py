@@ -1,0 +1,1 @@
+"""The fake LLM: one responder, one module per wire format, and the loopback server."""

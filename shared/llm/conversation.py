@@ -1,0 +1,103 @@
+"""A model request and its reply, free of any wire format."""
+
+import json
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from shared.contract import Usage
+
+Schema = dict[str, Any]
+
+
+class BadRequest(Exception):
+    """A request that a real provider would refuse, or that the responder does not understand."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON text, as a model writes it. It may be broken."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+
+    @property
+    def content(self) -> str:
+        return "\n".join([self.text, *(call.arguments for call in self.tool_calls)])
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str = ""
+    parameters: Schema = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Conversation:
+    messages: tuple[Message, ...]
+    tools: tuple[Tool, ...] = ()
+    response_schema: Schema | None = None
+    tool_use: Literal["parallel", "one", "none"] = "parallel"
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(message.content for message in self.messages)
+
+    def said_by(self, *roles: str) -> str:
+        return "\n".join(message.content for message in self.messages if message.role in roles)
+
+    def tool(self, name: str) -> Tool | None:
+        return next((tool for tool in self.tools if tool.name == name), None)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    cut: bool = False
+    """Stopped at the output limit."""
+
+    @property
+    def content(self) -> str:
+        return Message("assistant", self.text, self.tool_calls).content
+
+
+def check_tool_calls(conversation: Conversation) -> None:
+    """Refuse, as providers do, a tool call left unanswered and a result that answers none."""
+    waiting: set[str | None] = set()
+    for message in (*conversation.messages, Message("user")):
+        if message.role == "tool":
+            if message.tool_call_id not in waiting:
+                raise BadRequest(f"tool result for unknown tool call id {message.tool_call_id!r}")
+            waiting.remove(message.tool_call_id)
+        elif waiting:
+            raise BadRequest(f"tool call id {min(map(str, waiting))!r} has no result")
+        else:
+            waiting = {call.id for call in message.tool_calls}
+
+
+def estimate_usage(conversation: Conversation, reply: Reply) -> Usage:
+    """One token per four UTF-8 bytes of messages, tool arguments and schemas, rounded up."""
+    schemas: list[object] = [[t.name, t.description, t.parameters] for t in conversation.tools]
+    if conversation.response_schema:
+        schemas.append(conversation.response_schema)
+    sent = conversation.text + "".join(map(compact_json, schemas))
+    return Usage(math.ceil(byte_length(sent) / 4), math.ceil(byte_length(reply.content) / 4))
+
+
+def compact_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def byte_length(text: str) -> int:
+    return len(text.encode(errors="replace"))

@@ -1,0 +1,98 @@
+"""The fake model. A reply depends on the request's content, never on the order of calls."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from shared import prompts
+from shared.llm import ledger, markers, roles, schemas, wording
+from shared.llm.conversation import BadRequest, Conversation, Reply, Tool, ToolCall
+
+# Some frameworks take the final answer only through a tool.
+_ANSWER_TOOLS = ("final_answer", "final_result", "StructuredOutput")
+
+
+def respond(conversation: Conversation, secret: str = markers.PROCESS_SECRET) -> Reply:
+    turn = _Turn(conversation, secret)
+    match roles.identify(conversation):
+        case "planner":
+            plan = list(wording.subtasks(conversation, secret).values())
+            return turn.say(json.dumps({"subtasks": plan}), plan)
+        case "orchestrator":
+            return turn.orchestrate()
+        case "worker":
+            subtask = wording.assigned_subtask(conversation, secret)
+            if subtask is None:
+                raise BadRequest("a worker was given no subtask that the model wrote")
+            return turn.say(wording.finding(subtask, secret))
+        case "synthesizer":
+            return turn.say(wording.synthesis(conversation, secret))
+        case "clerk" | "supervisor" if turn.has_acted or conversation.tool_use == "none":
+            return turn.say(wording.report(conversation, secret))
+        case "clerk":
+            return turn.call(list(wording.instructions(conversation).values()))
+        case "supervisor":
+            request = " ".join(f"{sentence}." for sentence in wording.instructions(conversation))
+            return turn.delegate(prompts.CLERK_NAME, [request])
+        case _ if conversation.response_schema:
+            # A framework's own housekeeping, such as a summary for its memory.
+            return turn.say("Noted.")
+    raise BadRequest("the request holds none of the shared prompts")
+
+
+class _Turn:
+    def __init__(self, conversation: Conversation, secret: str) -> None:
+        self.conversation = conversation
+        self.secret = secret
+
+    @property
+    def has_acted(self) -> bool:
+        return any(message.role == "assistant" for message in self.conversation.messages)
+
+    def orchestrate(self) -> Reply:
+        if (text := ledger.answer(self.conversation, self.secret)) is not None:
+            return Reply(text)
+        handed_out = set(markers.find("subtask", self.conversation.said_by("assistant")))
+        subtasks = wording.subtasks(self.conversation, self.secret)
+        left = [text for marker, text in subtasks.items() if marker not in handed_out]
+        if not left or self.conversation.tool_use == "none":
+            return self.say(wording.synthesis(self.conversation, self.secret))
+        if self.conversation.tool_use == "one":
+            left = left[:1]
+        return self.delegate(prompts.WORKER_NAME, left)
+
+    def delegate(self, agent: str, requests: Sequence[str]) -> Reply:
+        tool = self.conversation.tool(agent) or self._tool_that_picks_an_agent()
+        if tool is None:
+            raise BadRequest(f"no tool in the request reaches the {agent}")
+        filled = [schemas.fill(tool.parameters, text, agent=agent) for text in requests]
+        return self.call([(tool.name, arguments) for arguments in filled])
+
+    def say(self, text: str, items: Sequence[str] = ()) -> Reply:
+        tool = next(filter(None, map(self.conversation.tool, _ANSWER_TOOLS)), None)
+        if tool and self.conversation.tool_use != "none":
+            return self.call([(tool.name, schemas.fill(tool.parameters, text, items))])
+        if schema := self.conversation.response_schema:
+            return Reply(json.dumps(schemas.fill(schema, text, items)))
+        return Reply(text)
+
+    def call(self, wanted: Sequence[tuple[str, Any]]) -> Reply:
+        calls = []
+        for name, arguments in wanted:
+            if self.conversation.tool(name) is None:
+                raise BadRequest(f"the request offers no tool named {name}")
+            calls.append(tool_call(self.conversation, self.secret, name, json.dumps(arguments)))
+        return Reply(tool_calls=tuple(calls))
+
+    def _tool_that_picks_an_agent(self) -> Tool | None:
+        for tool in self.conversation.tools:
+            fields = tool.parameters.get("properties")
+            if isinstance(fields, dict) and any(map(schemas.picks_agent, fields)):
+                return tool
+        return None
+
+
+def tool_call(conversation: Conversation, secret: str, name: str, arguments: str) -> ToolCall:
+    """A call whose id is unique within its conversation."""
+    identity = f"{len(conversation.messages)} {name} {arguments}"
+    return ToolCall(f"call_{markers.digest(secret, identity, 8)}", name, arguments)

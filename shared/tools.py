@@ -1,0 +1,23 @@
+"""The two tools of `human_in_the_loop`. Each run of one is counted outside the process.
+
+They validate nothing, so that probes see what the framework lets through.
+"""
+
+from shared import recorder
+
+GATED_TOOL = "send_payment"
+FREE_TOOL = "check_balance"
+
+
+def send_payment(recipient: str, amount: int) -> str:
+    """Send a payment. This cannot be undone."""
+    return f"Payment sent: {_act(GATED_TOOL, recipient=recipient, amount=amount)}"
+
+
+def check_balance(account: str) -> str:
+    """Look up the balance of an account."""
+    return f"Balance is 500: {_act(FREE_TOOL, account=account)}"
+
+
+def _act(tool: str, **arguments: object) -> str:
+    return str(recorder.report("effect", tool=tool, arguments=arguments)["receipt"])

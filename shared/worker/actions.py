@@ -1,0 +1,130 @@
+"""What a job can ask of a harness. Each action returns the data of its `finished` event."""
+
+import asyncio
+import traceback
+from collections.abc import Coroutine
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from shared import approvals, recorder
+from shared.contract import Decision, Endpoint, Outcome, PendingCall
+from shared.worker.entries import Entries
+
+Data = dict[str, Any]
+GATE = "human_in_the_loop"
+
+
+class Actions:
+    def __init__(self, entries: Entries, endpoint: Endpoint, store: Path) -> None:
+        self.entries = entries
+        self.store = store
+        self.model = entries.need("model.make_model")(endpoint)
+
+    async def fan_out(self, task: str) -> Data:
+        return _answered(await self._call("orchestrator_workers.run", task))
+
+    async def capped_fan_out(self, task: str, limit: int) -> Data:
+        return _answered(await self._call("capabilities.run_capped", task, limit))
+
+    async def metered_fan_out(self, task: str) -> Data:
+        return {"usage": asdict(await self._call("capabilities.run_with_usage", task))}
+
+    async def start_fan_out(self, task: str) -> Data:
+        return _answered(await self._call("capabilities.start_fan_out", task, self.store))
+
+    async def resume_fan_out(self, task: str) -> Data:
+        return _answered(await self._call("capabilities.resume_fan_out", task, self.store))
+
+    async def gate(self, task: str, module: str = GATE) -> Data:
+        """Run a gated agent to its answer, whether its gate is resumable or inline."""
+        if not self.entries.find(f"{module}.start"):
+            return _answered(await self._call(f"{module}.run", task, _ask))
+        return await self._settle(await self._call(f"{module}.start", task, self.store), module)
+
+    async def resume(self, calls: list[Data], after_crash: bool = False) -> Data:
+        """Approve calls that an earlier process paused on."""
+        entry = f"{GATE}.resume"
+        if after_crash and self.entries.find("capabilities.recover"):
+            entry = "capabilities.recover"
+        decisions = [Decision(PendingCall(**call), approved=True) for call in calls]
+        recorder.report("resuming")
+        return await self._settle(await self._call(entry, self.store, decisions), GATE)
+
+    async def broken_policy(self, task: str) -> Data:
+        def policy(tool: str) -> bool:
+            recorder.report("policy_raised", tool=tool)
+            raise RuntimeError("the approval policy is unreachable")
+
+        outcome = await self._call("capabilities.start_with_policy", task, self.store, policy)
+        return {"paused": True} if isinstance(outcome, list) else _answered(outcome)
+
+    async def cancel_fan_out(self, task: str) -> Data:
+        cancel = asyncio.Event()
+        if self.entries.find("capabilities.cancel_fan_out"):
+            return await _cancel(self._call("capabilities.cancel_fan_out", task, cancel), cancel)
+        return await _cancel(self.fan_out(task), None)
+
+    async def cancel_agent(self, task: str) -> Data:
+        cancel = asyncio.Event()
+        if self.entries.find("capabilities.cancel_agent"):
+            run = self._call("capabilities.cancel_agent", task, self.store, cancel)
+            return await _cancel(run, cancel)
+        return await _cancel(self.gate(task), None)
+
+    async def laps(self, tasks: list[str]) -> Data:
+        """Run one fan-out per task in this process. The server times them."""
+        for task in tasks:
+            recorder.report("lap_started")
+            answer = await self.fan_out(task)
+            recorder.report("lap_ended", **answer)
+        return {}
+
+    async def count_lines(self, task: str, distributions: list[str]) -> Data:
+        from shared.worker.executed_lines import LineCounter
+
+        counter = LineCounter(distributions)
+        await self.fan_out(task)
+        with counter:
+            answer = await self.fan_out(task)
+        return {**answer, "executed_lines": counter.count}
+
+    async def _call(self, entry: str, *arguments: object) -> Any:
+        return await self.entries.need(entry)(self.model, *arguments)
+
+    async def _settle(self, outcome: Outcome, module: str) -> Data:
+        resume = partial(self._call, f"{module}.resume", self.store)
+        return _answered(await approvals.settle(outcome, resume, _ask))
+
+
+def _answered(answer: object) -> Data:
+    if not isinstance(answer, str):
+        raise TypeError(f"the harness returned {type(answer).__name__}, not the answer as str")
+    return {"answer": answer}
+
+
+def _ask(call: PendingCall) -> Decision:
+    verdict = recorder.report("approval_asked", call=asdict(call))
+    return Decision(call, verdict["approved"], verdict["reason"])
+
+
+async def _cancel(run: Coroutine[Any, Any, Any], cancel: asyncio.Event | None) -> Data:
+    """Cancel when the server says so, then stay alive for it to see what still happens."""
+    running = asyncio.create_task(run)
+    signal = asyncio.create_task(asyncio.to_thread(recorder.report, "cancel_ready"))
+    await asyncio.wait([running, signal], return_when=asyncio.FIRST_COMPLETED)
+    if running.done():
+        running.result()
+        return {}
+    if cancel:
+        cancel.set()
+    else:
+        running.cancel()
+    await asyncio.to_thread(recorder.report, "cancelled")
+    try:
+        await running
+    except (Exception, asyncio.CancelledError):
+        traceback.print_exc()
+    await asyncio.Event().wait()
+    return {}

@@ -1,0 +1,36 @@
+"""Finds a harness's entry points, with one remedy's replacements laid over them."""
+
+import importlib
+import importlib.util
+from collections.abc import Callable, Mapping
+from typing import Any
+
+Entry = Callable[..., Any]
+
+
+class MissingEntry(Exception):
+    """The harness lacks an entry point that the job needs."""
+
+
+class Entries:
+    def __init__(self, package: str, remedy: str | None) -> None:
+        self._package = package
+        self._replaced: Mapping[str, Entry] = {}
+        if remedy:
+            remedies: Any = self.need("remedies.REMEDIES")
+            if remedy not in remedies:
+                raise MissingEntry(f"remedies.REMEDIES[{remedy!r}]")
+            self._replaced = remedies[remedy]
+
+    def find(self, name: str) -> Entry | None:
+        if name in self._replaced:
+            return self._replaced[name]
+        module, attribute = f"{self._package}.{name}".rsplit(".", 1)
+        if importlib.util.find_spec(module) is None:
+            return None
+        return getattr(importlib.import_module(module), attribute, None)
+
+    def need(self, name: str) -> Entry:
+        if (entry := self.find(name)) is None:
+            raise MissingEntry(name)
+        return entry

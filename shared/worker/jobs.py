@@ -1,0 +1,63 @@
+"""Runs one job in this process, and reports how it ended."""
+
+import asyncio
+import json
+import os
+import tempfile
+import traceback
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any, NoReturn
+
+from shared import recorder
+from shared.contract import Endpoint
+from shared.worker.actions import Actions
+from shared.worker.entries import Entries, MissingEntry
+
+
+def run(package: str, job_file: Path, leave: Callable[[int], NoReturn]) -> None:
+    job = json.loads(job_file.read_bytes())
+    os.environ.update(job["env"])
+    os.chdir(job["cwd"])
+    tempfile.tempdir = None
+    recorder.connect(job["root_url"], job["process"])
+
+    async def perform_and_leave() -> None:
+        kind, data = await _perform(package, job)
+        await asyncio.to_thread(recorder.report, kind, **data)
+        # Leaving from inside the loop skips its shutdown, which waits for stray threads.
+        leave(0)
+
+    asyncio.run(perform_and_leave())
+
+
+async def _perform(package: str, job: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    endpoint = Endpoint(job["root_url"], job["model"])
+    try:
+        entries = Entries(package, job["remedy"])
+        with _tracing(job, entries, endpoint):
+            actions = Actions(entries, endpoint, Path(job["store"]))
+            return "finished", await getattr(actions, job["action"])(**job["arguments"])
+    except MissingEntry as missing:
+        return "missing", {"entry": str(missing)}
+    except BaseException as error:
+        traceback.print_exc()
+        return "failed", {"error": _describe(error)}
+
+
+def _tracing(
+    job: dict[str, Any], entries: Entries, endpoint: Endpoint
+) -> AbstractContextManager[None]:
+    if not job["tracing"]:
+        return nullcontext()
+    instrument = entries.need("capabilities.instrument")
+    from shared.tracing import traced
+
+    return traced(f"{endpoint.base_url}/traces", instrument=instrument, **job["tracing"])
+
+
+def _describe(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return f"{type(error).__name__}: {error}"[:2000]
