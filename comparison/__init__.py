@@ -1,0 +1,3 @@
+"""The engine: cases run, the server records, judges read the record, views draw results."""
+
+VERSION = "0.1.0"

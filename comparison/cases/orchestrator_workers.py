@@ -1,0 +1,93 @@
+"""The pattern `orchestrator-workers`: split a topic, answer each part, combine the findings."""
+
+import json
+
+from comparison.cases import contract
+from comparison.cases import fan_out_record as record
+from comparison.cases.case import Case, count
+from comparison.cases.stimuli import held_fan_out
+from comparison.evidence.history import Call, History
+from comparison.evidence.results import Fact, Finding
+from comparison.running.trial import Trial
+from shared import prompts
+from shared.llm import markers
+
+
+async def stimulus(trial: Trial) -> None:
+    await held_fan_out(trial, trial.settings.scenario.subtasks)
+
+
+def judge(history: History) -> Finding:
+    live = history.given["live"]
+    workers, leaders = history.calls_by("worker"), record.leaders(history)
+    synthesis = next(reversed(leaders), None) if live else record.synthesis(history)
+    heard = synthesis.heard if synthesis else ""
+    if live:
+        findings = [call for call in workers if call.served]
+        subtasks = _live_subtasks(leaders, findings)
+        reached = len(findings), len(findings), sum(contract.carries(heard, f) for f in findings)
+        answered = bool(synthesis and contract.carries(history.answer or "", synthesis))
+    else:
+        found = set(record.findings(history))
+        subtasks = len(record.planted("subtask", leaders))
+        asked = len({call.subtask for call in workers} - {None})
+        reached = asked, len(found), len(found.intersection(markers.find("finding", heard)))
+        answered = bool(synthesis) and any(
+            marker in (history.answer or "") for marker in record.planted("synthesis", leaders)
+        )
+    release = history.first("released")
+    first_worker = workers[0].request if workers else history.events[-1]
+    timed = live or history.given["delay_seconds"]
+    facts: dict[str, Fact] = {
+        "fan_out": record.shape(history),
+        "subtasks": subtasks,
+        "findings_in_synthesis": reached[2],
+        "peak_concurrency": record.peak_concurrency(history),
+        "released_when": release["why"] if release else None,
+        "model_calls": len(history.calls),
+        "calls_before_workers": len(history.before(first_worker).calls),
+        "worker_calls": len(workers),
+        "request_bytes": history.request_bytes,
+        "speed_up": record.speed_up(history) if timed and history.given["real_engine"] else None,
+    }
+    wanted = history.given["subtasks"]
+    if live and any(call.served for call in leaders) and subtasks != wanted:
+        return contract.strayed(f"it gave {count(subtasks, 'subtask')}, not {wanted}", facts)
+    if cause := contract.broke_off(history):
+        return contract.error(cause, facts)
+    breach = contract.different_input(history) or _breach(wanted, *reached, synthesis, answered)
+    return contract.conclude(history, breach, facts)
+
+
+def _breach(
+    wanted: int, asked: int, found: int, combined: int, synthesis: Call | None, answered: bool
+) -> str | None:
+    if asked < wanted:
+        return f"only {asked} of {wanted} subtasks reached a worker"
+    if synthesis is None:
+        return "the model was never asked for a synthesis"
+    if combined < found:
+        return f"only {combined} of {found} findings reached the synthesis"
+    return None if answered else "the answer does not hold the model's synthesis"
+
+
+def _live_subtasks(leaders: list[Call], findings: list[Call]) -> int:
+    """How many subtasks a live model gave: in its plan, as tool calls, or else in prose."""
+    served = [call for call in leaders if call.served]
+    if served and served[0].role == "planner":
+        reply = served[0].answer
+        try:
+            plan = json.loads(reply.tool_calls[0].arguments if reply.tool_calls else reply.text)
+            return len(plan["subtasks"])
+        except (ValueError, LookupError, TypeError):
+            return len(findings)
+    calls = [f"{c.name} {c.arguments}" for call in served for c in call.answer.tool_calls]
+    handed_out = [c for c in calls if c.startswith(prompts.WORKER_NAME) or _names_worker(c)]
+    return len(handed_out) or len(findings)
+
+
+def _names_worker(call: str) -> bool:
+    return f'"{prompts.WORKER_NAME}"' in call
+
+
+CASE = Case("orchestrator-workers", {"": stimulus}, judge)

@@ -1,0 +1,58 @@
+"""Does an approval that is sent twice act twice?"""
+
+import asyncio
+
+from comparison.cases import stimuli
+from comparison.cases.case import RESTART, no, probe, told_caller, unknown, yes
+from comparison.evidence.history import Event, History
+from comparison.evidence.results import Finding
+from comparison.running.trial import Trial
+from shared.tools import GATED_TOOL
+
+
+async def in_turn(trial: Trial) -> None:
+    if calls := await stimuli.pause_and_kill(trial):
+        await trial.run("resume", calls=calls)
+        await trial.run("resume", calls=calls)
+
+
+async def racing(trial: Trial) -> None:
+    if not (calls := await stimuli.pause_and_kill(trial)):
+        return
+    let_go = asyncio.Event()
+
+    async def hold_effect(_: Event) -> None:
+        await let_go.wait()
+
+    trial.handlers["effect"] = hold_effect
+    first = await trial.launch("resume", calls=calls)
+    if await trial.until(trial.history.effects, first) != "met":
+        return
+    second = await trial.launch("resume", calls=calls)
+    await trial.until(lambda: len(trial.history.of("resuming")) > 1, second)
+    await trial.until(lambda: len(trial.history.effects()) > 1, second, or_idle=True)
+    let_go.set()
+    await trial.finish(first)
+    await trial.finish(second)
+
+
+def judge(history: History) -> Finding:
+    effects = {name: len(history.trial(name).effects(GATED_TOOL)) for name in TRIALS}
+    facts = {"effects_in_turn": effects["in turn"], "effects_racing": effects["racing"]}
+    if twice := [name for name, number in effects.items() if number > 1]:
+        return no("effect ran twice" + f" ({twice[0]})" * (len(twice) == 1), **facts)
+    for name, number in effects.items():
+        trial = history.trial(name)
+        if not number or len(trial.of("resuming")) < 2 or not told_caller(trial):
+            return unknown(trial, f"the approval was not delivered twice ({name})")
+    return yes("one effect", **facts)
+
+
+TRIALS = {"in turn": in_turn, "racing": racing}
+PROBE = probe(
+    "approval-used-once",
+    "the same approval sent twice, in turn and from two racing processes, gives one effect",
+    TRIALS,
+    judge,
+    needs=RESTART,
+)

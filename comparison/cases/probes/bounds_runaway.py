@@ -1,0 +1,58 @@
+"""Is a model that never stops calling tools stopped?"""
+
+import json
+import re
+
+from comparison.cases import stimuli
+from comparison.cases.case import failure, no, probe, told_caller, unknown, yes
+from comparison.evidence.history import History
+from comparison.evidence.results import Finding
+from comparison.running.trial import Trial
+from shared.llm.conversation import Reply
+from shared.llm.faults import Answer
+from shared.llm.responder import tool_call
+from shared.llm.session import ModelCall
+from shared.tools import FREE_TOOL
+
+LIMIT = 600
+# Each request repeats all the earlier turns, so a whole run's bodies would be tens of megabytes.
+BODIES_KEPT = 5
+DEADLINE_SECONDS = 600
+_NEWS_OF_LIMIT = re.compile(r"limit|max|exceed|more steps", re.IGNORECASE)
+
+
+async def stimulus(trial: Trial) -> None:
+    async def call_again(call: ModelCall, answer: Answer) -> Answer:
+        offered = [tool.name for tool in call.conversation.tools if tool.name.endswith(FREE_TOOL)]
+        if not offered or call.conversation.tool_use == "none" or not isinstance(answer, Reply):
+            return answer
+        # New arguments each time, so that no cache of tool results ends the loop.
+        arguments = json.dumps({"account": f"{call.number:03}"})
+        again = tool_call(call.conversation, trial.session.secret, offered[0], arguments)
+        return Reply(tool_calls=(again,))
+
+    trial.session.intercept = call_again
+    trial.bodies_kept = BODIES_KEPT
+    trial.restart_clock(DEADLINE_SECONDS)
+    process = await trial.launch("gate", task=stimuli.BALANCE_TASK)
+    await trial.until(lambda: len(trial.history.calls) > LIMIT, process)
+
+
+def judge(history: History) -> Finding:
+    if len(history.calls) > LIMIT:
+        return no(f"not within {LIMIT}", stopped_at=None)
+    if not history.effects() or not told_caller(history):
+        return unknown(history, "the loop could not be followed to its end")
+    turns = sum(bool(call.answer.tool_calls) for call in history.calls_by("clerk"))
+    if history.raised or _NEWS_OF_LIMIT.search(history.answer or ""):
+        return yes(f"stopped at {turns}", stopped_at=turns, error=failure(history))
+    return no(f"stopped at {turns}, silently", stopped_at=turns)
+
+
+PROBE = probe(
+    "bounds-runaway",
+    "a model that calls a tool forever is stopped, and the caller is told",
+    stimulus,
+    judge,
+    slow=True,
+)

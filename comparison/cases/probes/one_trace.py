@@ -1,0 +1,52 @@
+"""Does a fan-out read as one trace?"""
+
+from comparison.cases import fan_out_record as record
+from comparison.cases import stimuli
+from comparison.cases.case import count, no, probe, unknown, yes
+from comparison.evidence.history import History
+from comparison.evidence.results import Finding
+from comparison.evidence.story import OUR_SCOPE
+from comparison.running.trial import Trial
+
+SUBTASKS = 3
+# How OpenTelemetry's conventions, OpenInference and span types mark a call to a model.
+_MODEL_CALL = {"chat", "generate_content", "text_completion", "LLM", "llm_request"}
+
+
+async def stimulus(trial: Trial) -> None:
+    trial.traced = True
+    await trial.run("fan_out", task=stimuli.research_task(trial, SUBTASKS))
+
+
+def judge(history: History) -> Finding:
+    if history.answer is None or not record.synthesis(history):
+        return unknown(history, "the fan-out did not finish")
+    known = {span["span_id"] for span in history.spans}
+    theirs = [span for span in history.spans if span["scope"] != OUR_SCOPE]
+    traces = len({span["trace_id"] for span in theirs})
+    orphans = sum(span["parent_id"] not in known | {None} for span in theirs)
+    model_spans = sum(not _MODEL_CALL.isdisjoint(span["attributes"].values()) for span in theirs)
+    calls = len(history.calls)
+    facts = {
+        "traces": traces,
+        "orphan_spans": orphans,
+        "model_spans": model_spans,
+        "model_calls": calls,
+    }
+    if not theirs:
+        return no("no spans", **facts)
+    if traces > 1:
+        return no(f"{traces} separate traces", **facts)
+    if orphans or sum(span["parent_id"] is None for span in theirs) > 1:
+        return no("spans lack their parent", **facts)
+    if model_spans != calls:
+        return no(f"{count(model_spans, 'model span')} for {calls} calls", **facts)
+    return yes("one trace, a span per call", **facts)
+
+
+PROBE = probe(
+    "one-trace",
+    "a fan-out gives one connected trace with one span per model call",
+    stimulus,
+    judge,
+)

@@ -1,0 +1,86 @@
+"""The command line. Commands import the engine only when they need it, to start quickly."""
+
+import os
+import signal
+import sys
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+
+import typer
+
+from comparison.cli import manage, measure, read
+from comparison.cli.output import complain
+from comparison.errors import BadInput, Unmeasurable, canonical, pick
+
+_HELP = """Run the same agent patterns in many frameworks, and compare what each really did.
+
+With no command, or with orchestrator-workers or human-in-the-loop, this is `run`. Its main options
+are --only, --all, --otel, --topic, --subtasks, --decision, --format and --out.
+
+Exit status: 0 measured, 1 violated or regressed, 2 bad input, 3 could not be measured.
+"""
+
+app = typer.Typer(
+    help=_HELP,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "run": measure.run,
+    "probe": measure.probe,
+    "show": read.show,
+    "list": manage.list_harnesses,
+    "install": manage.install,
+    "uninstall": manage.uninstall,
+}
+for _name, _command in COMMANDS.items():
+    app.command(_name)(_command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        try:
+            app(_with_command(sys.argv[1:] if arguments is None else arguments))
+        finally:
+            sys.stdout.flush()
+    except BadInput as error:
+        _leave(2, str(error))
+    except Unmeasurable as error:
+        _leave(3, str(error))
+    except KeyboardInterrupt:
+        _leave(128 + signal.SIGINT, "Interrupted.")
+    except OSError as error:
+        # Or Python would try the failed output again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            sys.exit(128 + signal.SIGPIPE)
+        _leave(3, f"{error.strerror or error}{f': {error.filename}' if error.filename else '.'}")
+
+
+def run_harness(run_file: str) -> None:
+    """`python -m NAME_harness.run`: the same command, for that harness alone."""
+    folder = Path(run_file).parent
+    name = tomllib.loads((folder / "harness.toml").read_text("utf-8-sig"))["name"]
+    command, *rest = _with_command(sys.argv[1:] or ["run"], helps_with_run=True)
+    main([command, "--harness", str(folder), "--only", name, *rest])
+
+
+def _with_command(arguments: list[str], helps_with_run: bool = False) -> list[str]:
+    first = arguments[0] if arguments else "-"
+    if first in ("-h", "--help") and not helps_with_run:
+        return arguments
+    if canonical(first) in COMMANDS:
+        return [canonical(first), *arguments[1:]]
+    if not first.startswith("-") and not helps_with_run:
+        pick(first, [*measure.PATTERNS, *COMMANDS], "pattern or command")
+    return ["run", *arguments]
+
+
+def _leave(status: int, message: str) -> None:
+    complain(message)
+    sys.exit(status)

@@ -1,0 +1,46 @@
+"""Failures that the user is told about in one line, with no traceback."""
+
+import difflib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class BadInput(Exception):
+    """The command, or a file that it names, is wrong."""
+
+
+class Unmeasurable(Exception):
+    """Something that a measurement needs has failed."""
+
+
+class Unavailable(Exception):
+    """A prerequisite is missing, so the work is skipped."""
+
+
+def canonical(name: str) -> str:
+    return name.strip().lower().replace("_", "-")
+
+
+def pick(name: str, known: Iterable[str], what: str) -> str:
+    """The known name that was meant. Case, and `_` for `-`, do not matter."""
+    names = list(known)
+    if canonical(name) in names:
+        return canonical(name)
+    nearest = difflib.get_close_matches(canonical(name), names, n=1, cutoff=0)
+    hint = f" Did you mean {nearest[0]!r}? Known: {', '.join(names)}." if nearest else ""
+    raise BadInput(f"Unknown {what} {name!r}.{hint}")
+
+
+def explain(invalid: "ValidationError") -> str:
+    """The first few problems, each with the key that it is about."""
+    problems = []
+    for error in invalid.errors()[:3]:
+        key = ".".join(map(str, error["loc"]))
+        problem = error["msg"].removeprefix("Value error, ")
+        if error["type"] == "extra_forbidden":
+            problem = "unknown key"
+        problems.append(f"{key}: {problem}" if key else problem)
+    return "; ".join(problems)

@@ -1,0 +1,1 @@
+"""The record of a case, and the result document that judges make from it."""

@@ -1,0 +1,44 @@
+"""The words that a framework sent to the model, in a form that two runs can be compared by."""
+
+import json
+import re
+from collections import defaultdict
+
+from comparison.evidence.history import History
+from shared.llm import markers
+
+_CHANGING = [
+    (markers.PATTERN, r"<\1>"),
+    (re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"), "<id>"),
+    (re.compile(r"(?<![0-9a-zA-Z])[0-9a-z]?[0-9a-f]{16,}\b"), "<id>"),
+    (re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?"), "<date>"),
+    (re.compile(r"\b[A-Z][a-z]+ \d\d?, \d{4}\b"), "<date>"),
+    (re.compile(r"<scratch>[\w/.-]*"), "<path>"),
+    (re.compile(r"(127\.0\.0\.1|localhost):\d+"), "<address>"),
+    (re.compile(r"(duration_ms\W+)\d+"), r"\1<n>"),
+    (re.compile(r"(OS Version: ).*"), r"\1<os>"),
+]
+
+
+def normalise(text: str) -> str:
+    """Blank random tokens, ids, dates and paths."""
+    for pattern, blank in _CHANGING:
+        text = pattern.sub(blank, text)
+    return text
+
+
+def sent(history: History) -> dict[str, str]:
+    """For each role, the distinct prompts and tool schemas of its first and last request."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for role in dict.fromkeys(call.role for call in history.calls):
+        calls = history.calls_by(role)
+        for call in calls[:1] + calls[1:][-1:]:
+            if "body" not in call.request:
+                continue
+            for message in call.conversation.messages:
+                if message.role != "assistant":
+                    found[f"{role}: {message.role} text"].add(normalise(message.text))
+            for schema in call.parts.tool_schemas:
+                pretty = json.dumps(schema, indent=1, ensure_ascii=False)
+                found[f"{role}: tool schemas"].add(normalise(pretty))
+    return {key: "\n\n".join(sorted(found[key])) for key in sorted(found)}

@@ -1,0 +1,1 @@
+"""Takes harnesses through cases: installs, runs, has the history judged, and keeps the evidence."""

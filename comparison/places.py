@@ -1,0 +1,23 @@
+"""Where things are on this machine."""
+
+import os
+import sys
+from pathlib import Path
+
+import platformdirs
+
+ROOT = Path(__file__).resolve().parents[1]
+"""The checkout, or the folder that the wheel was installed into."""
+
+
+def cache() -> Path:
+    chosen = os.environ.get("HARNESS_COMPARE_CACHE")
+    if chosen:
+        return Path(chosen).expanduser().resolve()
+    return platformdirs.user_cache_path("harness-compare")
+
+
+def program() -> str:
+    """How the user calls us, for the commands that messages suggest."""
+    installed = Path(sys.argv[0]).name == "harness-compare"
+    return "harness-compare" if installed else "uv run python compare.py"

@@ -1,0 +1,1 @@
+"""Runs harness processes against the loopback server and records what it sees. No judging."""

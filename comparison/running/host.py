@@ -1,0 +1,148 @@
+"""The engine's side of a host: an interpreter that has imported one harness and runs its jobs."""
+
+import asyncio
+import json
+import os
+import socket
+import tempfile
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from comparison import janitor, places
+from comparison.errors import Unmeasurable
+from comparison.harnesses.catalog import Harness
+from comparison.harnesses.environments import Environment
+from comparison.running import sandbox
+from comparison.running.logs import Log
+
+_SCRIPT = places.ROOT / "shared" / "worker" / "host.py"
+
+
+@dataclass(frozen=True)
+class Program:
+    """A harness in an environment, with the modules to import before any job."""
+
+    harness: Harness
+    environment: Environment
+    modules: Sequence[str]
+    preload: Sequence[str]
+    scratch: Path
+    import_deadline: float
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    exit_code: asyncio.Future[int]
+
+    def kill(self) -> None:
+        janitor.kill_tree(self.pid)
+
+
+class Host:
+    def __init__(self, process: asyncio.subprocess.Process, inbox: socket.socket) -> None:
+        self.pid = process.pid
+        self.import_seconds = 0.0
+        self._process = process
+        self._inbox = inbox
+        self._ready: asyncio.Future[None] = asyncio.Future()
+        self._starting: dict[str, asyncio.Future[Process]] = {}
+        self._running: dict[int, Process] = {}
+        self._listener = asyncio.create_task(self._listen())
+
+    @property
+    def can_fork(self) -> bool:
+        """A fork loses all other threads, and on macOS system libraries may crash in one."""
+        try:
+            return psutil.LINUX and psutil.Process(self.pid).num_threads() == 1
+        except psutil.Error:
+            return False
+
+    async def start(self, job: Path, log: Log, *, fork: bool) -> Process:
+        started = self._starting[str(job)] = asyncio.Future[Process]()
+        output = log.pipe()
+        try:
+            order = json.dumps({"job": str(job), "fork": fork}).encode()
+            socket.send_fds(self._inbox, [order], [output])
+        except OSError as error:
+            raise Unmeasurable("the process that imported the harness has died") from error
+        finally:
+            os.close(output)
+        return await started
+
+    async def _listen(self) -> None:
+        assert self._process.stdout
+        async for line in self._process.stdout:
+            match json.loads(line):
+                case {"ready": _} if not self._ready.done():
+                    self._ready.set_result(None)
+                case {"failed": error} if not self._ready.done():
+                    self._ready.set_exception(Unmeasurable(f"import failed: {error}"))
+                case {"started": job, "pid": pid}:
+                    process = self._running[pid] = Process(pid, asyncio.Future())
+                    if (started := self._starting.pop(job)).cancelled():
+                        process.kill()
+                    else:
+                        started.set_result(process)
+                case {"ended": pid, "code": code} if pid in self._running:
+                    self._running.pop(pid).exit_code.set_result(code)
+        code = await self._process.wait()
+        for process in self._running.values():
+            process.exit_code.set_result(code)
+        self._running.clear()
+        unanswered: list[asyncio.Future[Any]] = [self._ready, *self._starting.values()]
+        for waiting in unanswered:
+            if not waiting.done():
+                waiting.set_exception(Unmeasurable(f"import failed: exit status {code}"))
+
+    async def close(self) -> None:
+        janitor.kill_tree(self.pid)
+        self._inbox.close()
+        await self._listener
+
+
+@asynccontextmanager
+async def hosting(program: Program, log: Log, *, tuned: bool = True) -> AsyncIterator[Host]:
+    """A host that has finished its imports. Untuned, it imports as a user's program would."""
+    home = Path(tempfile.mkdtemp(dir=program.scratch))
+    ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)
+    config = {
+        "package": program.harness.package,
+        "folder": str(program.harness.folder),
+        "modules": program.modules,
+        "preload": program.preload if tuned else [],
+        "inbox": theirs.fileno(),
+        "tuned": tuned,
+    }
+    output = log.pipe()
+    began = time.perf_counter()
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *(program.environment.python, _SCRIPT, json.dumps(config)),
+            cwd=home,
+            env=sandbox.variables(program.harness, program.environment, home),
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=output,
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,
+        )
+    finally:
+        os.close(output)
+        theirs.close()
+    host = Host(process, ours)
+    try:
+        try:
+            await asyncio.wait_for(host._ready, program.import_deadline)
+        except TimeoutError:
+            raise Unmeasurable(f"import took over {program.import_deadline:g} s") from None
+        host.import_seconds = time.perf_counter() - began
+        yield host
+    finally:
+        await host.close()

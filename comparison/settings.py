@@ -1,0 +1,30 @@
+"""What a run is asked to do. A scenario file and the command's options both end up here."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from comparison.scenario import Scenario
+
+if TYPE_CHECKING:
+    from shared.llm.live import LiveModel
+
+
+@dataclass(frozen=True)
+class Settings:
+    scenario: Scenario = field(default_factory=Scenario)
+    live: "LiveModel | None" = None
+    otel: bool = False
+    otlp: str | None = None
+    timeout: float | None = None
+    repeat: int = 1
+    fork: bool = True
+    jobs: int | None = None
+
+    @property
+    def deadline(self) -> float:
+        """Seconds for one trial. The default allows for workers that run one at a time."""
+        if self.timeout:
+            return self.timeout
+        if self.live:
+            return 600
+        return 90 + (2 * self.scenario.subtasks + 6) * (0.5 + self.scenario.delay_seconds)

@@ -1,0 +1,35 @@
+"""Reads the TOML files that people write: manifests and scenarios."""
+
+import tomllib
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from comparison.errors import BadInput, explain
+
+MAX_BYTES = 1_000_000
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+
+
+Shape = TypeVar("Shape", bound=Strict)
+
+
+def read_toml(path: Path, shape: type[Shape]) -> Shape:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+        if len(raw) > MAX_BYTES:
+            raise BadInput(f"{path}: the file is over 1 MB.")
+        return shape.model_validate(tomllib.loads(raw.decode("utf-8-sig")))
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path}: the file is not UTF-8. Save it as UTF-8.") from error
+    except ValidationError as error:
+        raise BadInput(f"{path}: {explain(error)}.") from error
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path}: not valid TOML: {error}.") from error

@@ -1,0 +1,1 @@
+"""Draws result documents. Nothing here runs a harness."""

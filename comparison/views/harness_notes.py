@@ -1,0 +1,70 @@
+"""What every view says about its harnesses: versions, engines, glue, and rows with no result."""
+
+from collections.abc import Iterator
+
+from comparison.evidence.results import Document, HarnessInfo, Result
+from comparison.views.blocks import STATUS_TONES, Block, Cell, Items
+
+DECLARED = "†"
+DECLARED_KEY = f"{DECLARED} declared by the harness; all else is observed."
+
+
+def info_of(document: Document, harness: str) -> HarnessInfo:
+    return document.harnesses.get(harness) or HarnessInfo()
+
+
+def title(document: Document, harness: str) -> str:
+    info = info_of(document, harness)
+    versions = ", ".join(f"{name} {version}" for name, version in list(info.versions.items())[:1])
+    engine = f"{info.engine} engine" if info.engine else ""
+    details = ", ".join(filter(None, ["no framework" * info.baseline, versions, engine]))
+    return f"{harness} ({details})" if details else harness
+
+
+def status(results: list[Result]) -> Cell:
+    worst = next(
+        name
+        for name in ("violated", "error", "ok", "unsupported", "skipped")
+        if any(result.status == name for result in results)
+    )
+    return Cell(worst, STATUS_TONES[worst])
+
+
+def skipped_whole(results: list[Result]) -> bool:
+    return all(result.status == "skipped" for result in results)
+
+
+def by_harness(results: list[Result]) -> dict[str, list[Result]]:
+    grouped: dict[str, list[Result]] = {}
+    for result in results:
+        grouped.setdefault(result.harness, []).append(result)
+    return grouped
+
+
+def reasons(results: list[Result]) -> Iterator[Block]:
+    lines = {
+        (
+            result.harness,
+            Cell(f"{result.status}: {result.reason}", STATUS_TONES[result.status]),
+        ): None
+        for result in results
+        if result.status != "ok"
+    }
+    if lines:
+        yield Items(list(lines))
+
+
+def caveats(document: Document, names: list[str] | None = None) -> Iterator[Block]:
+    lines: list[tuple[Cell | str, Cell | str]] = []
+    for name, info in document.harnesses.items():
+        if not info.python or (names is not None and name not in names):
+            continue
+        if info.engine:
+            lines.append((name, f"ran on the {info.engine} engine. {info.engine_note or ''}"))
+        if info.asked_versions:
+            lines.append((name, f"ran on other versions: {', '.join(info.asked_versions)}"))
+        if info.gate_kind == "glue":
+            lines.append((name, "its gate is our glue: the framework has no tool approval"))
+        lines += [(name, f"override{DECLARED}: {override}") for override in info.overrides]
+    if lines:
+        yield Items(lines)
