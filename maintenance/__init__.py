@@ -1,0 +1,1 @@
+"""Commands for this project's maintainers. They are not part of the wheel."""
