@@ -1,0 +1,1 @@
+"""Both patterns as deep agents: the `task` tool for the fan-out, `interrupt_on` for the gate."""

@@ -1,0 +1,10 @@
+from langchain_openai import ChatOpenAI
+from pydantic import SecretStr
+
+from shared.contract import Endpoint
+
+
+def make_model(endpoint: Endpoint) -> ChatOpenAI:
+    return ChatOpenAI(
+        model=endpoint.model, base_url=endpoint.base_url, api_key=SecretStr(endpoint.api_key)
+    )
