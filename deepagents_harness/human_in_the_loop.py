@@ -1,10 +1,11 @@
-from collections.abc import Callable
-from functools import partial
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any
 
 from deepagents import create_deep_agent
+from langchain.agents.middleware import InterruptOnConfig
 from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph.state import CompiledStateGraph
@@ -14,26 +15,26 @@ from shared import prompts
 from shared.contract import Decision, Outcome, PendingCall
 from shared.tools import GATED_TOOL, check_balance, send_payment
 
+Agent = CompiledStateGraph[Any, Any, Any, Any]
 THREAD: RunnableConfig = {"configurable": {"thread_id": "payments"}}
 
-Builder = Callable[..., CompiledStateGraph[Any, Any, Any, Any]]
 
-
-def clerk(model: BaseChatModel) -> Builder:
-    return partial(
-        create_deep_agent,
+def build(model: BaseChatModel, review: bool | InterruptOnConfig = True, **options: Any) -> Agent:
+    return create_deep_agent(
         model,
         tools=[send_payment, check_balance],
         system_prompt=prompts.CLERK,
-        interrupt_on={GATED_TOOL: True},
+        interrupt_on={GATED_TOOL: review},
+        **options,
     )
 
 
-async def advance(
-    build: Builder, step: dict[str, Any] | Command[Any] | None, store: Path
-) -> Outcome:
-    async with AsyncSqliteSaver.from_conn_string(str(store / "checkpoints.db")) as checkpointer:
-        result = await build(checkpointer=checkpointer).ainvoke(step, THREAD, version="v2")
+def checkpoints(store: Path) -> AbstractAsyncContextManager[AsyncSqliteSaver]:
+    return AsyncSqliteSaver.from_conn_string(str(store / "checkpoints.db"))
+
+
+async def advance(agent: Agent, step: dict[str, Any] | Command[Any] | None) -> Outcome:
+    result = await agent.ainvoke(step, THREAD, version="v2")
     pending = [
         PendingCall(interrupt.id, action["name"], action["args"])
         for interrupt in result.interrupts
@@ -53,8 +54,10 @@ def answers(decisions: list[Decision]) -> Command[Any]:
 
 
 async def start(model: BaseChatModel, task: str, store: Path) -> Outcome:
-    return await advance(clerk(model), {"messages": [{"role": "user", "content": task}]}, store)
+    async with checkpoints(store) as saver:
+        return await advance(build(model, checkpointer=saver), {"messages": [HumanMessage(task)]})
 
 
 async def resume(model: BaseChatModel, store: Path, decisions: list[Decision]) -> Outcome:
-    return await advance(clerk(model), answers(decisions), store)
+    async with checkpoints(store) as saver:
+        return await advance(build(model, checkpointer=saver), answers(decisions))

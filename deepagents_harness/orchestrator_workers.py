@@ -1,9 +1,8 @@
-from collections.abc import Sequence
 from typing import Any
 
 from deepagents import SubAgent, create_deep_agent
-from langchain.agents.middleware import AgentMiddleware
 from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import HumanMessage
 from langgraph.graph.state import CompiledStateGraph
 
 from shared import prompts
@@ -15,14 +14,13 @@ RESEARCHER: SubAgent = {
 }
 
 
-def build(
-    model: BaseChatModel, middleware: Sequence[AgentMiddleware[Any]] = ()
-) -> CompiledStateGraph[Any, Any, Any, Any]:
+def build(model: BaseChatModel, **options: Any) -> CompiledStateGraph[Any, Any, Any, Any]:
+    # Subagents are reached through the built-in `task` tool. One turn's calls run at once.
     return create_deep_agent(
-        model, system_prompt=prompts.ORCHESTRATOR, subagents=[RESEARCHER], middleware=middleware
+        model, system_prompt=prompts.ORCHESTRATOR, subagents=[RESEARCHER], **options
     )
 
 
 async def run(model: BaseChatModel, task: str) -> str:
-    result = await build(model).ainvoke({"messages": [{"role": "user", "content": task}]})
+    result = await build(model).ainvoke({"messages": [HumanMessage(task)]})
     return str(result["messages"][-1].text)

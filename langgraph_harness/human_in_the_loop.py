@@ -52,10 +52,13 @@ def build(
 
 
 async def advance(
-    graph: StateGraph[MessagesState], step: MessagesState | Command[Any] | None, store: Path
+    graph: StateGraph[MessagesState],
+    step: MessagesState | Command[Any] | None,
+    store: Path,
+    config: RunnableConfig = THREAD,
 ) -> Outcome:
     async with AsyncSqliteSaver.from_conn_string(str(store / "checkpoints.db")) as checkpointer:
-        result = await graph.compile(checkpointer).ainvoke(step, THREAD, version="v2")
+        result = await graph.compile(checkpointer).ainvoke(step, config, version="v2")
     pending = [PendingCall(i.id, i.value["name"], i.value["args"]) for i in result.interrupts]
     return pending or result.value["messages"][-1].text
 
