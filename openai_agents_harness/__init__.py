@@ -1,0 +1,1 @@
+"""Both patterns in the OpenAI Agents SDK."""
