@@ -1,0 +1,1 @@
+"""Both patterns in Pydantic AI."""

@@ -1,0 +1,51 @@
+import asyncio
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic_ai import (
+    Agent,
+    CancellationToken,
+    FunctionToolset,
+    InstrumentationSettings,
+    RunUsage,
+)
+from pydantic_ai.models import Model
+
+from shared.contract import Outcome, Policy, Usage
+from shared.tools import check_balance, send_payment
+
+from .human_in_the_loop import clerk, outcome
+from .orchestrator_workers import Research, build, researcher
+
+if TYPE_CHECKING:
+    from opentelemetry.sdk.trace import TracerProvider
+
+
+def instrument(provider: "TracerProvider") -> None:
+    Agent.instrument_all(InstrumentationSettings(tracer_provider=provider))
+
+
+async def run_capped(model: Model, task: str, limit: int) -> str:
+    return await build(model, researcher(model, max_concurrency=limit)).run(state=Research(task))
+
+
+async def run_with_usage(model: Model, task: str) -> Usage:
+    usage = RunUsage()
+    await build(model, researcher(model)).run(state=Research(task, usage))
+    return Usage(usage.input_tokens, usage.output_tokens)
+
+
+async def start_with_policy(model: Model, task: str, store: Path, policy: Policy) -> Outcome:
+    tools = FunctionToolset([send_payment, check_balance])
+    gated = tools.approval_required(lambda ctx, tool, arguments: policy(tool.name))
+    agent = clerk(model)
+    with agent.override(tools=[], toolsets=[gated]):
+        return outcome(await agent.run(task), store)
+
+
+async def cancel_agent(model: Model, task: str, store: Path, cancel: asyncio.Event) -> None:
+    token = CancellationToken()
+    running = asyncio.create_task(clerk(model).run(task, cancellation_token=token))
+    await cancel.wait()
+    token.cancel()
+    await running

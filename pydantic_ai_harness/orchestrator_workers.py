@@ -1,0 +1,60 @@
+# mypy cannot read pydantic_graph's type variables, which use `infer_variance`.
+# mypy: disable-error-code="type-arg, attr-defined"
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_ai import Agent, RunUsage
+from pydantic_ai.models import Model
+from pydantic_graph import Graph, GraphBuilder, StepContext, reduce_list_append
+
+from shared import prompts
+
+
+class Plan(BaseModel):
+    subtasks: list[str]
+
+
+@dataclass
+class Research:
+    task: str
+    # Runs that share one RunUsage give one total, but also share the limit of 50 requests.
+    usage: RunUsage | None = None
+
+
+def researcher(model: Model, **options: Any) -> Agent:
+    return Agent(model, name=prompts.WORKER_NAME, instructions=prompts.WORKER, **options)
+
+
+def build(model: Model, worker: Agent) -> Graph[Research, None, None, str]:
+    planner = Agent(model, name="planner", instructions=prompts.PLANNER, output_type=Plan)
+    synthesizer = Agent(model, name="synthesizer", instructions=prompts.SYNTHESIZER)
+    g = GraphBuilder(state_type=Research, output_type=str)
+
+    @g.step
+    async def plan(ctx: StepContext[Research, None, None]) -> list[str]:
+        return (await planner.run(ctx.state.task, usage=ctx.state.usage)).output.subtasks
+
+    @g.step
+    async def research(ctx: StepContext[Research, None, str]) -> str:
+        return (await worker.run(ctx.inputs, usage=ctx.state.usage)).output
+
+    @g.step
+    async def synthesize(ctx: StepContext[Research, None, list[str]]) -> str:
+        request = prompts.synthesis_request(ctx.state.task, ctx.inputs)
+        return (await synthesizer.run(request, usage=ctx.state.usage)).output
+
+    collect = g.join(reduce_list_append, initial_factory=list[str])
+    g.add(
+        g.edge_from(g.start_node).to(plan),
+        g.edge_from(plan).map().to(research),
+        g.edge_from(research).to(collect),
+        g.edge_from(collect).to(synthesize),
+        g.edge_from(synthesize).to(g.end_node),
+    )
+    return g.build()
+
+
+async def run(model: Model, task: str) -> str:
+    return await build(model, researcher(model)).run(state=Research(task))
