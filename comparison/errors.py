@@ -34,6 +34,12 @@ def pick(name: str, known: Iterable[str], what: str) -> str:
     raise BadInput(f"Unknown {what} {name!r}.{hint}")
 
 
+def split_names(given: Iterable[str], known: Iterable[str], what: str) -> list[str]:
+    names = [name for text in given for name in text.split(",") if name.strip()]
+    known = list(known)
+    return list(dict.fromkeys(pick(name, known, what) for name in names))
+
+
 def explain(invalid: "ValidationError") -> str:
     """The first few problems, each with the key that it is about."""
     problems = []

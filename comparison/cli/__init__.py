@@ -9,7 +9,7 @@ from pathlib import Path
 
 import typer
 
-from comparison.cli import manage, measure, read
+from comparison.cli import manage, measure, own, read
 from comparison.cli.output import complain
 from comparison.errors import BadInput, Unmeasurable, canonical, pick
 
@@ -31,10 +31,16 @@ app = typer.Typer(
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": measure.run,
     "probe": measure.probe,
+    "scorecard": measure.scorecard,
     "show": read.show,
+    "choose": read.choose,
+    "report": read.report,
+    "diff": read.diff,
     "list": manage.list_harnesses,
     "install": manage.install,
     "uninstall": manage.uninstall,
+    "new": own.new,
+    "serve": own.serve,
 }
 for _name, _command in COMMANDS.items():
     app.command(_name)(_command)

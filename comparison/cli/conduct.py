@@ -35,7 +35,7 @@ def conduct(
     settings: Settings,
     chosen: Format,
     out: Path | None,
-    finish: Callable[[Document], None] | None = None,
+    finish: Callable[[Document, ComparisonRun], None] | None = None,
 ) -> None:
     entrants = [_entrant(harness, selection, versions) for harness in selection.harnesses]
     if out:
@@ -50,7 +50,7 @@ def conduct(
         finally:
             progress.clear()
         if finish:
-            finish(document)
+            finish(document, run)
         # Saved first: a closed pipe must not cost the run.
         problem = _save(document, run.archive.root / saved.HISTORIES, out)
     emit(chosen, run_page.page(document), lambda: saved.to_json(document))

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
+from comparison.cli.output import complain
 from comparison.errors import BadInput, explain
 from comparison.scenario import Scenario
 from comparison.toml_files import read_toml
@@ -66,3 +67,9 @@ def live_model(
     return LiveModel(
         base_url.rstrip("/").removesuffix("/chat/completions"), model, max_calls, key or None
     )
+
+
+def without_faults(plan: Scenario, who: str) -> Scenario:
+    if plan.faults or plan.delay_seconds:
+        complain(f"{who} runs without the scenario's faults and delay: they are for the patterns.")
+    return plan.model_copy(update={"faults": [], "delay_seconds": 0})

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from comparison.cli import options
 from comparison.cli.output import Format, complain, emit
-from comparison.errors import BadInput, Unavailable, Unmeasurable
+from comparison.errors import BadInput, Unavailable, Unmeasurable, split_names
 
 Names = Annotated[list[str] | None, Argument(metavar="HARNESS...")]
 Every = Annotated[bool, Option("--all", help="Every harness.")]
@@ -87,7 +87,6 @@ def install(
 
 def uninstall(names: Names = None, everything: Every = False) -> None:
     """Remove harnesses' environments from the cache."""
-    from comparison.cli.selection import split_names
     from comparison.harnesses import catalog, environments, installer
 
     if not (names or everything):

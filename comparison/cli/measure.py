@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from comparison.cli import options
 from comparison.cli.output import Format
-from comparison.errors import BadInput, pick
+from comparison.errors import BadInput, pick, split_names
 
 PATTERNS = ("orchestrator-workers", "human-in-the-loop")
 
@@ -101,7 +101,7 @@ def probe(
     """Measure what each framework does when things go wrong."""
     from comparison.cases.probes import PROBES
     from comparison.cli import conduct, inputs
-    from comparison.cli.selection import select, split_names
+    from comparison.cli.selection import select
     from comparison.settings import Settings
 
     versions = conduct.versions_of(requirements, latest)
@@ -111,10 +111,62 @@ def probe(
         for name, case in PROBES.items()
         if (name in names if names else versions or "other versions" not in case.needs)
     ]
-    plan = inputs.scenario(scenario)
-    if plan.faults or plan.delay_seconds:
-        raise BadInput(
-            "Probes script their own faults: this scenario may not set faults or a delay."
-        )
+    plan = inputs.without_faults(inputs.scenario(scenario), "Each probe")
     settings = Settings(plan, timeout=timeout, repeat=repeat, jobs=jobs, fork=fork)
     conduct.conduct(select(only, everything, own), versions, lambda _: cases, settings, chosen, out)
+
+
+def scorecard(
+    only: options.Only = None,
+    everything: options.All = False,
+    own: options.Own = None,
+    topics: Annotated[
+        list[str] | None, Option("--topic", metavar="TEXT", help="What to research. Repeatable.")
+    ] = None,
+    subtasks: options.Subtasks = None,
+    repeat: Annotated[int, Option(min=1, max=100, metavar="N", help="Runs of each topic.")] = 3,
+    price_as: Annotated[
+        str | None,
+        Option(metavar="MODEL", help="Whose prices to use.  [default: --model, or gpt-4.1-mini]"),
+    ] = None,
+    scenario: options.ScenarioFile = None,
+    requirements: options.With = None,
+    latest: options.Latest = False,
+    base_url: options.BaseUrl = None,
+    model: options.Model = None,
+    api_key_env: options.ApiKeyEnv = None,
+    max_calls: options.MaxCalls = options.MAX_CALLS,
+    chosen: options.OutputFormat = Format.text,
+    out: options.Out = None,
+    timeout: options.Timeout = None,
+) -> None:
+    """Measure cost, speed and size, beside the baseline."""
+    from comparison.cli import conduct, inputs
+    from comparison.cli.selection import select
+    from comparison.evidence.results import Document
+    from comparison.measuring.comparison_run import ComparisonRun
+    from comparison.scorecard import prices, rows
+    from comparison.settings import Settings
+
+    if price_as and not prices.is_priced(price_as):
+        raise BadInput(
+            f"No price is known for {price_as!r}. Give a model that genai-prices lists, such as "
+            f"{prices.DEFAULT_MODEL!r} or 'deepseek:deepseek-chat'."
+        )
+    priced = price_as or model or prices.DEFAULT_MODEL
+    plan = inputs.without_faults(inputs.scenario(scenario, topics, subtasks), "The scorecard")
+    live = inputs.live_model(base_url, model, api_key_env, max_calls, plan)
+
+    def finish(document: Document, run: ComparisonRun) -> None:
+        document.settings.update(repeats=repeat, price_as=priced)
+        rows.complete(document, run, priced)
+
+    conduct.conduct(
+        select(only, everything, own, with_baseline=True),
+        conduct.versions_of(requirements, latest),
+        lambda _: rows.cases(repeat),
+        Settings(plan, live, timeout=timeout),
+        chosen,
+        out,
+        finish,
+    )

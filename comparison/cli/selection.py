@@ -1,10 +1,9 @@
 """Which harnesses a command is about, and on which versions."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from comparison.errors import BadInput, pick
+from comparison.errors import BadInput, split_names
 from comparison.harnesses import catalog
 from comparison.harnesses.catalog import Harness
 
@@ -17,13 +16,9 @@ class Selection:
     install_all: bool
 
 
-def split_names(given: Iterable[str], known: Iterable[str], what: str) -> list[str]:
-    names = [name for text in given for name in text.split(",") if name.strip()]
-    known = list(known)
-    return list(dict.fromkeys(pick(name, known, what) for name in names))
-
-
-def select(only: list[str] | None, everything: bool, paths: list[Path] | None) -> Selection:
+def select(
+    only: list[str] | None, everything: bool, paths: list[Path] | None, with_baseline: bool = False
+) -> Selection:
     if only and everything:
         raise BadInput("Give --only or --all, not both.")
     own = [catalog.load(path) for path in paths or []]
@@ -31,5 +26,9 @@ def select(only: list[str] | None, everything: bool, paths: list[Path] | None) -
     named = {*split_names(only or [], known, "harness"), *(harness.name for harness in own)}
     if only and not named:
         raise BadInput("--only names no harness.")
-    chosen = [harness for name, harness in known.items() if not only or name in named]
+    chosen = [
+        harness
+        for name, harness in known.items()
+        if not only or name in named or (with_baseline and harness.manifest.baseline)
+    ]
     return Selection(chosen, named, everything)

@@ -71,6 +71,8 @@ class Evidence(Finding):
     spans: list[Span] | None = None
     texts: dict[str, str] = {}
     """The prompts and tool schemas that were sent, with random tokens blanked."""
+    normalised_bytes: int | None = None
+    """Request bytes without the paths and such whose length differs between machines."""
     history: str | None = None
     log: str | None = None
     """Both are relative to `results.json`."""

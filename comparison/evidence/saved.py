@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from comparison import places
 from comparison.errors import BadInput, explain
 from comparison.evidence.history import History
+from comparison.evidence.merging import merge
 from comparison.evidence.results import SCHEMA, Document
 
 RESULTS = "results.json"
@@ -61,6 +62,12 @@ def load(path: Path) -> Document:
         return Document.model_validate(data)
     except ValidationError as error:
         raise BadInput(f"{path}: not a valid result file: {explain(error)}.") from error
+
+
+def load_all(runs: list[str] | None) -> Document:
+    """Several runs as one. With none, the published results."""
+    documents = [load(locate(run)) for run in runs] if runs else [load(PUBLISHED)]
+    return merge(documents) if len(documents) > 1 else documents[0]
 
 
 def read_beside(results: Path, relative: str | None) -> str | None:

@@ -7,16 +7,19 @@ from collections import defaultdict
 from comparison.evidence.history import History
 from shared.llm import markers
 
+_CHANGING_LENGTH = [
+    (re.compile(r"<scratch>[\w/.-]*"), "<path>"),
+    (re.compile(r"127\.0\.0\.1:\d+"), "<address>"),
+    (re.compile(r"duration_ms\W+\d+"), "duration_ms <n>"),
+    (re.compile(r"OS Version: [^\n\\]*"), "OS Version: <os>"),
+]
 _CHANGING = [
     (markers.PATTERN, r"<\1>"),
     (re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"), "<id>"),
     (re.compile(r"(?<![0-9a-zA-Z])[0-9a-z]?[0-9a-f]{16,}\b"), "<id>"),
     (re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?"), "<date>"),
     (re.compile(r"\b[A-Z][a-z]+ \d\d?, \d{4}\b"), "<date>"),
-    (re.compile(r"<scratch>[\w/.-]*"), "<path>"),
-    (re.compile(r"(127\.0\.0\.1|localhost):\d+"), "<address>"),
-    (re.compile(r"(duration_ms\W+)\d+"), r"\1<n>"),
-    (re.compile(r"(OS Version: ).*"), r"\1<os>"),
+    *_CHANGING_LENGTH,
 ]
 
 
@@ -25,6 +28,16 @@ def normalise(text: str) -> str:
     for pattern, blank in _CHANGING:
         text = pattern.sub(blank, text)
     return text
+
+
+def normalised_bytes(history: History) -> int:
+    total = 0
+    for call in history.calls:
+        body = call.request.get("body", "")
+        for pattern, blank in _CHANGING_LENGTH:
+            body = pattern.sub(blank, body)
+        total += len(body.encode())
+    return total
 
 
 def sent(history: History) -> dict[str, str]:

@@ -13,6 +13,7 @@ from comparison.harnesses.manifest import Manifest
 from comparison.toml_files import read_toml
 
 MANIFEST = "harness.toml"
+PATTERN_FILES = ("orchestrator_workers.py", "human_in_the_loop.py", "model.py")
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,9 @@ def package_name(name: str) -> str:
 
 def load(path: Path) -> Harness:
     folder = path.parent if path.name == MANIFEST else path
+    if not folder.exists() and Path(package_name(str(path))).is_dir():
+        # The name that was given to `new`, rather than the folder that it wrote.
+        folder = Path(package_name(str(path)))
     for required in (MANIFEST, "__init__.py", "requirements.txt"):
         if not (folder / required).is_file():
             raise BadInput(f"{folder} is not a harness folder: it has no {required}.")

@@ -17,7 +17,7 @@ from comparison.evidence.results import SCORECARD, Document, Result, Status
 from comparison.evidence.saved import HISTORIES
 from comparison.evidence.scrubbing import Scrubber
 from comparison.harnesses import engines, environments
-from comparison.harnesses.catalog import Harness
+from comparison.harnesses.catalog import PATTERN_FILES, Harness
 from comparison.harnesses.environments import Environment
 from comparison.harnesses.installer import Installer
 from comparison.harnesses.versions import Versions
@@ -161,7 +161,7 @@ class ComparisonRun:
                 self.archive.write(f"{entrant.harness.name}/import.log", chatter)
 
     def _program(self, harness: Harness, environment: Environment, cases: list[Case]) -> Program:
-        files = ["model", "orchestrator_workers", "human_in_the_loop"]
+        files = [name.removesuffix(".py") for name in PATTERN_FILES]
         if self.settings.otel or any(case.probe for case in cases):
             files += ["capabilities", "nested_approval", "remedies"]
         modules = [f"{harness.package}.{f}" for f in files if (harness.folder / f"{f}.py").exists()]

@@ -7,14 +7,12 @@ import psutil
 from packaging.utils import canonicalize_name
 
 from comparison.evidence.results import HarnessInfo
-from comparison.harnesses.catalog import Harness
+from comparison.harnesses.catalog import PATTERN_FILES, Harness
 from comparison.harnesses.engines import Engine
 from comparison.harnesses.environments import Environment
 from comparison.harnesses.versions import Versions
 from comparison.running.slots import usable_cores
 from comparison.settings import Settings
-
-SHOWN_CODE = ("orchestrator_workers.py", "human_in_the_loop.py", "model.py")
 
 
 def of_harness(
@@ -23,7 +21,7 @@ def of_harness(
     manifest = harness.manifest
     packages = environment.packages if environment else {}
     own = map(canonicalize_name, manifest.packages)
-    files = [harness.folder / name for name in SHOWN_CODE]
+    files = [harness.folder / name for name in PATTERN_FILES]
     return HarnessInfo(
         title=manifest.title,
         baseline=manifest.baseline,

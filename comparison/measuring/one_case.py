@@ -88,18 +88,20 @@ class CaseRun:
     async def _play(self, trial: Trial, stimulus: Stimulus) -> None:
         settings, engine = self.bench.settings, self.bench.engine
         scenario = settings.scenario
+        # A probe needs the fake, also when it answers a check of a live scorecard.
+        live = None if self.case.probe else settings.live
         trial.note(
             "trial",
-            live=bool(settings.live),
+            live=bool(live),
             model=settings.live.model if settings.live else Endpoint.model,
             subtasks=scenario.subtasks,
             payment=scenario.payment.model_dump(),
             delay_seconds=scenario.delay_seconds,
             real_engine=engine.real if engine else True,
         )
-        if settings.live:
-            trial.session.upstream = settings.live.forward
-        elif not self.case.probe and self.case.name != SCORECARD:
+        if live:
+            trial.session.upstream = live.forward
+        else:
             trial.session.intercept = scripted(scenario)
         async with trial.opened():
             await stimulus(trial)
@@ -122,6 +124,7 @@ class CaseRun:
             timeline=story.timeline(history) if is_pattern else [],
             spans=story.spans(history) if history.spans or self.bench.settings.otel else None,
             texts=texts.sent(history) if is_pattern and finding.status != "error" else {},
+            normalised_bytes=texts.normalised_bytes(history),
             history=self.archive.write(f"{stem}.jsonl", lines),
             log=self.archive.write(f"{stem}.log", self.archive.scrub(recording.log.close())),
         )

@@ -3,45 +3,48 @@
 import math
 from collections.abc import Iterator
 
-from comparison.evidence.results import Bar, Result, Span
+from comparison.evidence.results import Result, Span
 
 _WIDTH = 36
 _MAX_ROWS = 8
 
 
-def lanes(bars: list[Bar]) -> dict[str, list[Bar]]:
-    """The lead's calls on one lane, and each worker's on its own."""
-    workers = [bar for bar in bars if bar.label.startswith("worker")]
-    grouped = {"lead": [bar for bar in bars if not bar.label.startswith("worker")]}
-    for n, bar in enumerate(workers, 1):
+def _in_seconds(result: Result) -> bool:
+    """The fake answers at once, so without a delay only the order of events means anything."""
+    return bool(result.facts.get("speed_up"))
+
+
+def axis(result: Result) -> str:
+    if _in_seconds(result):
+        return f"0 to {max(bar.end for bar in result.timeline):.2f} s"
+    return "in event order"
+
+
+def lanes(result: Result) -> dict[str, list[tuple[float, float]]]:
+    """Each call's start and end, from 0 to 1: the lead's on one lane, each worker's on its own."""
+    moments = sorted({moment for bar in result.timeline for moment in (bar.start, bar.end)})
+    if len(moments) < 2:
+        return {}
+    scale = moments if _in_seconds(result) else range(len(moments))
+    place = {moment: at / scale[-1] for moment, at in zip(moments, scale, strict=True)}
+    grouped: dict[str, list[tuple[float, float]]] = {"lead": []}
+    for bar in result.timeline:
         # A live model's subtasks carry no number.
-        grouped.setdefault(f"worker {n}" if bar.label == "worker" else bar.label, []).append(bar)
+        label = f"worker {len(grouped)}" if bar.label == "worker" else bar.label
+        lane = grouped.setdefault(label if label.startswith("worker") else "lead", [])
+        lane.append((place[bar.start], place[bar.end]))
     return grouped
 
 
 def timeline(result: Result) -> list[str]:
-    """With a real delay the axis is time. Else it is the order of events: the fake takes none."""
-    bars = result.timeline
-    moments = sorted({moment for bar in bars for moment in (bar.start, bar.end)})
-    if len(moments) < 2:
-        return []
-    timed = bool(result.facts.get("speed_up"))
-    ranks = {moment: rank / (len(moments) - 1) for rank, moment in enumerate(moments)}
-
-    def column(moment: float) -> float:
-        return _WIDTH * (
-            (moment - moments[0]) / (moments[-1] - moments[0]) if timed else ranks[moment]
-        )
-
-    rows = []
-    for label, lane in lanes(bars).items():
+    rows: list[str] = []
+    for label, lane in lanes(result).items():
         cells = ["·"] * _WIDTH
-        for bar in lane:
-            first = min(math.floor(column(bar.start)), _WIDTH - 1)
-            for at in range(first, max(first + 1, math.floor(column(bar.end)))):
+        for start, end in lane:
+            first = min(math.floor(start * _WIDTH), _WIDTH - 1)
+            for at in range(first, max(first + 1, math.floor(end * _WIDTH))):
                 cells[at] = "█"
-        rows.append(f"{''.join(cells)} {label}")
-    rows[0] += f" (0 to {moments[-1]:.2f} s)" if timed else " (in event order)"
+        rows.append(f"{''.join(cells)} {label}" + f" ({axis(result)})" * (not rows))
     if len(rows) > _MAX_ROWS:
         rows[_MAX_ROWS - 2 : -1] = [f"and {len(rows) - _MAX_ROWS + 1} more workers"]
     return rows

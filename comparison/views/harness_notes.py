@@ -21,6 +21,14 @@ def title(document: Document, harness: str) -> str:
     return f"{harness} ({details})" if details else harness
 
 
+def provenance(document: Document) -> str:
+    machine = document.machine
+    return (
+        f"Measured on {document.created[:10]} by harness-compare {document.tool_version} "
+        f"({machine.get('system')}, {machine.get('cores')} cores, Python {machine.get('python')})."
+    )
+
+
 def status(results: list[Result]) -> Cell:
     worst = next(
         name

@@ -6,7 +6,7 @@ from comparison.evidence.results import PROBE_PREFIX, Document, Evidence, Result
 from comparison.views import harness_notes as notes
 from comparison.views.blocks import Block, Cell, Column, Heading, Items, Matrix, Paragraph, figure
 
-_SIGNS = (
+SIGNS = (
     "✓ yes   ✗ no   ✗✓ no, but yes with a remedy   - unsupported   ? unknown   ~ varies   · skipped"
 )
 
@@ -65,7 +65,7 @@ def matrix(document: Document) -> Matrix:
         [probe, *(cell_of(document.find(name, PROBE_PREFIX + probe)) for name in names)]
         for probe in document.probes
     ]
-    return Matrix([Column("probe"), *map(Column, names)], rows, _SIGNS)
+    return Matrix([Column("probe"), *map(Column, names)], rows, SIGNS)
 
 
 def page(document: Document) -> Iterator[Block]:
@@ -93,7 +93,12 @@ def page(document: Document) -> Iterator[Block]:
             "framework's defaults; a second one is with its documented remedy.",
             "dim",
         )
-    yield from notes.reasons([r for r in document.results if r.probe and r.harness not in names])
+    yield from unmeasured(document)
+
+
+def unmeasured(document: Document) -> Iterator[Block]:
+    names = measured_harnesses(document)
+    return notes.reasons([r for r in document.results if r.probe and r.harness not in names])
 
 
 def _labelled(document: Document, harness: str) -> str:

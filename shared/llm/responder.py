@@ -40,6 +40,11 @@ def respond(conversation: Conversation, secret: str = markers.PROCESS_SECRET) ->
     raise BadRequest("the request holds none of the shared prompts")
 
 
+def stock_reply(conversation: Conversation, secret: str) -> Reply:
+    """For a client that knows nothing of the shared prompts."""
+    return _Turn(conversation, secret).say("This is a reply from the fake model.")
+
+
 class _Turn:
     def __init__(self, conversation: Conversation, secret: str) -> None:
         self.conversation = conversation

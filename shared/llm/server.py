@@ -14,7 +14,7 @@ from aiohttp import web
 from shared.llm import roles, wording
 from shared.llm.conversation import BadRequest, Conversation, check_tool_calls, estimate_usage
 from shared.llm.faults import Answer, Dropped, HttpError
-from shared.llm.responder import respond
+from shared.llm.responder import respond, stock_reply
 from shared.llm.session import ModelCall, Session
 from shared.llm.wire import Body, Wire
 from shared.llm.wires import WIRES
@@ -70,7 +70,10 @@ class Server:
                 return await session.upstream(request, body, outcome)
             try:
                 check_tool_calls(conversation)
-                answer: Answer = respond(conversation, session.secret)
+                stranger = session.open_to_all and role == "other"
+                answer: Answer = (stock_reply if stranger else respond)(
+                    conversation, session.secret
+                )
             except BadRequest as refusal:
                 answer = HttpError(400, str(refusal))
                 outcome["refused"] = str(refusal)

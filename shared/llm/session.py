@@ -44,5 +44,7 @@ class Session:
     on_event: Callable[[str, Body], Awaitable[Body]] | None = None
     on_traces: Callable[[bytes], None] | None = None
     upstream: Upstream | None = None
+    open_to_all: bool = False
+    """Whether a request without the shared prompts gets a stock reply rather than a 400."""
     secret: str = field(default_factory=lambda: secrets.token_hex(8))
     numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))

@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Sequence
 from importlib import metadata
 from types import FrameType
 from typing import Any, Self
@@ -11,7 +11,7 @@ from typing import Any, Self
 class LineCounter:
     """Create it before the warm-up: a thread is traced only if it starts afterwards."""
 
-    def __init__(self, distributions: Iterable[str]) -> None:
+    def __init__(self, distributions: Sequence[str]) -> None:
         # By the files that each installed, since a namespace package has no one folder.
         self._files = {
             str(file.locate())
@@ -19,7 +19,7 @@ class LineCounter:
             for file in metadata.files(name) or ()
             if file.suffix == ".py"
         }
-        if not self._files:
+        if distributions and not self._files:
             raise LookupError("the framework's distributions list no Python file")
         self._lines: set[tuple[str, int]] = set()
         self._counting = False

@@ -21,13 +21,14 @@ def judge(history: History) -> Finding:
     if not decision:
         return unknown(history, "approval was never asked for")
     later = history.after(decision).calls_by("clerk")
+    facts = {"model_calls_after_rejection": len(later), "effects": len(history.effects())}
     (reason,) = markers.find("reason", decision["reason"])
     if any(reason in call.heard for call in later):
-        return yes("model reads the reason", model_calls_after_rejection=len(later))
+        return yes("model reads the reason", **facts)
     if not told_caller(history):
         return unknown(history, "the run did not end")
     verdict = "reason is dropped" if later else "model is not called again"
-    return no(verdict, model_calls_after_rejection=len(later))
+    return no(verdict, **facts)
 
 
 PROBE = probe(

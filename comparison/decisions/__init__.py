@@ -1,0 +1,1 @@
+"""Answers drawn from result documents: which framework to choose, and what an upgrade changed."""

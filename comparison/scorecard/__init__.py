@@ -1,0 +1,1 @@
+"""The scorecard: what a task costs in each framework. There is no total score."""

@@ -1,0 +1,1 @@
+"""The HTML report: one page with its styles, script and data inside."""
