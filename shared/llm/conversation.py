@@ -57,7 +57,8 @@ class Conversation:
         return "\n".join(message.content for message in self.messages if message.role in roles)
 
     def tool(self, name: str) -> Tool | None:
-        return next((tool for tool in self.tools if tool.name == name), None)
+        """Also finds a tool under the prefix of an MCP server, as in `mcp__server__name`."""
+        return next((tool for tool in self.tools if tool.name.split("__")[-1] == name), None)
 
 
 @dataclass(frozen=True)

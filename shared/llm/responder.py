@@ -84,9 +84,10 @@ class _Turn:
     def call(self, wanted: Sequence[tuple[str, Any]]) -> Reply:
         calls = []
         for name, arguments in wanted:
-            if self.conversation.tool(name) is None:
+            if (tool := self.conversation.tool(name)) is None:
                 raise BadRequest(f"the request offers no tool named {name}")
-            calls.append(tool_call(self.conversation, self.secret, name, json.dumps(arguments)))
+            text = json.dumps(arguments)
+            calls.append(tool_call(self.conversation, self.secret, tool.name, text))
         return Reply(tool_calls=tuple(calls))
 
     def _tool_that_picks_an_agent(self) -> Tool | None:
