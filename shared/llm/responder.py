@@ -18,6 +18,8 @@ def respond(conversation: Conversation, secret: str = markers.PROCESS_SECRET) ->
         case "planner":
             plan = list(wording.subtasks(conversation, secret).values())
             return turn.say(json.dumps({"subtasks": plan}), plan)
+        case "orchestrator" | "supervisor" if text := ledger.answer(conversation, secret):
+            return Reply(text)
         case "orchestrator":
             return turn.orchestrate()
         case "worker":
@@ -55,8 +57,6 @@ class _Turn:
         return any(message.role == "assistant" for message in self.conversation.messages)
 
     def orchestrate(self) -> Reply:
-        if (text := ledger.answer(self.conversation, self.secret)) is not None:
-            return Reply(text)
         handed_out = set(markers.find("subtask", self.conversation.said_by("assistant")))
         subtasks = wording.subtasks(self.conversation, self.secret)
         left = [text for marker, text in subtasks.items() if marker not in handed_out]
