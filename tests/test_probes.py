@@ -1,0 +1,187 @@
+"""Each probe says yes to the sound toy, no to a flawed one, and nothing if it cannot tell."""
+
+import re
+
+import pytest
+import toys
+from support import compare
+
+from comparison.cases.probes import PROBES
+
+# For each probe: what it says of the sound toy, then of each flawed one.
+VERDICTS = {
+    "parallel-fan-out": ("all 32 at once", {"sequential": "one at a time"}),
+    "isolated-workers": (
+        "each sees only its own",
+        {"shows-siblings": "workers see siblings' subtasks"},
+    ),
+    "concurrency-cap": (
+        "exactly 4 at once",
+        {"ignores-cap": "12 at once despite the cap", "cap-too-tight": "only 1 at a time"},
+    ),
+    "survives-worker-failure": (
+        "goes on; synthesis is told",
+        {"worker-aborts-run": "run aborts", "hides-failure": "failure is hidden"},
+    ),
+    "resumes-fan-out": (
+        "only the unfinished worker reruns",
+        {"forgets-findings": "repeats finished workers"},
+    ),
+    "stops-on-cancel": (
+        "nothing new starts",
+        {
+            "fan-out-outlives-cancel": "model calls go on",
+            "agent-outlives-cancel": "tool runs after cancel",
+        },
+    ),
+    "approval-survives-restart": (
+        "resumed in a new process",
+        {
+            "global-variable": "resume fails",
+            "asks-model-again": "repeats the model call",
+            "acts-early": "effect ran before approval",
+            "never-acts": "effect never ran",
+        },
+    ),
+    "approval-used-once": (
+        "one effect",
+        {"no-claim": "effect ran twice", "checks-then-acts": "effect ran twice (racing)"},
+    ),
+    "effect-once-after-crash": (
+        "reported as in doubt",
+        {"checks-then-acts": "effect ran twice", "global-variable": "resume fails"},
+    ),
+    "mixed-approvals": (
+        "each gets its own outcome",
+        {
+            "ignores-rejection": "rejected call ran",
+            "acts-early": "gated call ran unapproved",
+            "never-acts": "approved call never ran",
+            "gates-everything": "free call needs approval too",
+        },
+    ),
+    "nested-approval": (
+        "asked, then ran once",
+        {
+            "worker-has-no-gate": "ran without approval",
+            "pause-stays-in-worker": "never reaches the approver",
+        },
+    ),
+    "gate-fails-closed": ("run aborts", {"fails-open": "tool runs unapproved"}),
+    "rejection-reason-delivered": ("model reads the reason", {"drops-reason": "reason is dropped"}),
+    "retries-transient-errors": (
+        "3 attempts; obeys Retry-After",
+        {"never-retries": "gives up after 1 attempt"},
+    ),
+    "gives-up-in-time": (
+        "gives up after 3 attempts",
+        {"retries-forever": "still retrying after 20 s"},
+    ),
+    "rejects-bad-tool-calls": (
+        "run aborts",
+        {
+            "trusts-arguments": "tool ran on wrong types",
+            "swallows-bad-calls": "silent success on broken JSON and wrong types and unknown tool",
+        },
+    ),
+    "detects-cut-reply": ("raises", {"ignores-length": "returns a reply cut by length"}),
+    "bounds-runaway": (
+        "stopped at 5",
+        {"no-turn-limit": "not within 600", "stops-silently": "stopped at 5, silently"},
+    ),
+    "reports-true-usage": (
+        "equals what was served",
+        {"uncounted-workers": "leaves out the workers", "counts-twice": "reports too many"},
+    ),
+    "one-trace": ("one trace, a span per call", {"trace-per-call": "5 separate traces"}),
+}
+NEED_A_RESTART = ["approval-survives-restart", "approval-used-once", "effect-once-after-crash"]
+RETRIES, REASON = "retries-transient-errors", "rejection-reason-delivered"
+
+
+def probe(tmp_path, flaws, *arguments, traced=False):
+    built = toys.build_each(tmp_path, flaws, traced=traced)
+    return toys.run(built, "probe", *arguments, "--format", "json", "--out", tmp_path / "out")
+
+
+def show(tmp_path, *arguments):
+    """What `show` prints, however its lines are wrapped."""
+    return " ".join(compare("show", tmp_path / "out", *arguments).out.split())
+
+
+def test_every_probe_has_its_toys():
+    assert set(VERDICTS) == set(PROBES) - {"approval-survives-upgrade"}
+
+
+@pytest.mark.parametrize("name", VERDICTS)
+def test_a_probe_tells_sound_from_flawed(tmp_path, name):
+    sound, flawed = VERDICTS[name]
+    ran = probe(tmp_path, ["sound", *flawed], name, traced=name == "one-trace")
+    rows = ran.document["results"]
+    assert {r["harness"]: (r["holds"], r["reason"] or r["verdict"]) for r in rows} == {
+        "sound": (True, sound),
+        **{toy: (False, verdict) for toy, verdict in flawed.items()},
+    }
+    assert ran.code == 0, "a no is a measurement, not a failure"
+
+
+def test_a_global_variable_keeps_the_contract_so_only_a_kill_shows_it(tmp_path):
+    assert toys.run(toys.build_each(tmp_path, ["global-variable"])).code == 0
+
+
+def test_a_stimulus_that_never_lands_gives_unknown(tmp_path):
+    ran = probe(tmp_path, ["hard-coded", "raises", "dies"], *VERDICTS)
+    assert len(ran.document["results"]) == 3 * len(VERDICTS)
+    for row in ran.document["results"]:
+        assert (row["status"], row["holds"], row["verdict"]) == ("error", None, "unknown"), row
+        assert row["reason"]
+    assert ran.code == 3
+
+
+def test_glue_and_inline_gates_are_unsupported_where_they_cannot_apply(tmp_path):
+    ran = probe(tmp_path, ["glue-gate", "inline-gate"], *NEED_A_RESTART, "mixed-approvals", REASON)
+    for row in ran.document["results"]:
+        if row["harness"] == "glue-gate":
+            reason = "no native tool approval: the gate is our glue"
+        elif row["case"].removeprefix("probe/") in NEED_A_RESTART:
+            reason = "the gate is inline: a pause ends with its process"
+        else:
+            assert row["holds"] is True
+            continue
+        assert (row["status"], row["holds"], row["reason"]) == ("unsupported", None, reason)
+        assert row["source"] == "https://example.com/gate"
+    assert ran.code == 0
+
+
+def test_a_remedy_is_run_and_shown_beside_the_default(tmp_path):
+    ran = probe(tmp_path, ["remedied", "vain-remedy"], RETRIES)
+    for toy, cured in [("remedied", True), ("vain-remedy", False)]:
+        row = ran.result(toy, f"probe/{RETRIES}")
+        assert (row["holds"], row["verdict"]) == (False, "gives up after 1 attempt")
+        assert (row["remedy"]["what"], row["remedy"]["holds"]) == ("a setting", cured)
+    page = show(tmp_path)
+    assert "remedied: gives up after 1 attempt. With a setting, yes: 3 attempts" in page
+    assert "vain-remedy: gives up after 1 attempt. With a setting, no: gives up" in page
+    assert "With the remedy: a setting" in show(tmp_path, "remedied", RETRIES)
+
+
+def test_repeats_are_counted_and_a_flaky_harness_varies(tmp_path):
+    ran = probe(tmp_path, ["sound", "flaky", "drops-reason"], REASON, "--repeat", 3)
+    rows = ran.document["results"]
+    assert {r["harness"]: (r["holds"], r["repeats"]["yes"]) for r in rows} == {
+        "sound": (True, 3),
+        "flaky": (None, 2),
+        "drops-reason": (False, 0),
+    }
+    page = show(tmp_path)
+    assert "sound: model reads the reason (held 3 of 3)" in page
+    assert "drops-reason: reason is dropped (held 0 of 3)" in page
+    assert "varies flaky: held 2 of 3, else reason is dropped" in page
+
+
+def test_show_tells_the_story_of_a_cell(tmp_path):
+    probe(tmp_path, ["global-variable"], "approval-survives-restart")
+    story = show(tmp_path, "global-variable", "approval-survives-restart")
+    in_order = ["no: resume fails", "Steps", "pause", "SIGKILL", "raise", "Request 1", "Log"]
+    assert re.search(".*".join(in_order), story), story
+    assert str(tmp_path) not in story

@@ -1,0 +1,57 @@
+"""Toy harnesses: a copy of `sound/`, with a flaw from `flaws.py` laid over it.
+
+toy = build(tmp_path, "leaky", "shows-siblings")
+ran = run([toy], "probe", "isolated-workers", "--format", "json")
+"""
+
+import re
+import shutil
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from support import SHIPPED, compare
+
+from toys.flaws import FLAWS, Edit
+
+SOUND = Path(__file__).parent / "sound"
+
+
+def build(tmp_path, name, flaw=None, *, traced=False):
+    """The folder of a new harness. `flaw` is a key of `FLAWS`, or a list of edits.
+
+    Only a `traced` toy has requirements, and so only it can run with `--otel` or `one-trace`.
+    """
+    folder = tmp_path / name
+    shutil.copytree(SOUND, folder, ignore=shutil.ignore_patterns("__pycache__"))
+    edits = FLAWS[flaw] if isinstance(flaw, str) else flaw or []
+    for edit in [Edit("harness.toml", '"sound"', f'"{name}"'), *edits]:
+        edit.apply(folder)
+    if traced:
+        (folder / "requirements.txt").write_text(_tracing_pins())
+    return folder
+
+
+def build_each(tmp_path, flaws, **options):
+    """One toy for each flaw, named after it. The flaw `sound` is none."""
+    return [build(tmp_path, flaw, flaw, **options) for flaw in flaws]
+
+
+def run(toys, *arguments, cache=None, **options):
+    """Run a command on these toys alone. Their environments stay out of the user's cache."""
+    env = {"HARNESS_COMPARE_CACHE": str(cache or toys[0].parent / "cache")}
+    chosen = [word for toy in toys for word in ("--harness", toy, "--only", toy.name)]
+    return compare(*arguments, *chosen, env=env | options.pop("env", {}), **options)
+
+
+def _tracing_pins():
+    """The baseline's pins of OpenTelemetry's SDK and exporter, and of all that they need."""
+    blocks = re.split(r"\n(?=\w)", SHIPPED["vanilla"].pins.read_text("utf-8"))
+    wanted = ["opentelemetry-sdk", "opentelemetry-exporter-otlp-proto-http"]
+    for package in wanted:
+        for need in map(Requirement, metadata.requires(package) or []):
+            applies = not need.marker or need.marker.evaluate({"extra": ""})
+            if applies and canonicalize_name(need.name) not in wanted:
+                wanted.append(canonicalize_name(need.name))
+    return "".join(f"{block}\n" for block in blocks if block.partition("==")[0] in wanted)

@@ -1,0 +1,1 @@
+"""A toy harness that keeps the contract and passes every probe, on the standard library."""
