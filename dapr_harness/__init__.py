@@ -1,0 +1,1 @@
+"""Dapr Agents: both patterns as durable workflows, on a sidecar."""

@@ -1,0 +1,12 @@
+from dapr_agents import OpenAIChatClient
+
+from shared.contract import Endpoint
+
+from . import sidecar
+
+
+def make_model(endpoint: Endpoint) -> OpenAIChatClient:
+    sidecar.read_address()
+    return OpenAIChatClient(
+        model=endpoint.model, base_url=endpoint.base_url, api_key=endpoint.api_key
+    )

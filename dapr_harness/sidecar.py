@@ -1,0 +1,27 @@
+"""What both patterns need of the sidecar: its address, names on it, and a workflow's answer."""
+
+import json
+import os
+
+from dapr.conf import Settings, settings
+from dapr.ext.workflow import WorkflowState, WorkflowStatus
+
+
+def read_address() -> None:
+    """Dapr reads its variables on import, which is before this process was given a sidecar."""
+    vars(settings).update(vars(Settings()))
+
+
+def agent_name(name: str) -> str:
+    """On a sidecar that outlives a run, an agent takes over what its namesakes left unfinished."""
+    return name + os.environ.get("AGENT_NAME_SUFFIX", "")
+
+
+def answer(state: WorkflowState | None) -> str:
+    """A workflow that fails raises nothing in its caller."""
+    if state is None:
+        raise LookupError("the sidecar knows no such workflow")
+    if state.runtime_status != WorkflowStatus.COMPLETED:
+        failure = state.failure_details
+        raise RuntimeError(failure.message if failure else state.runtime_status.name)
+    return str(json.loads(state.serialized_output)["content"])
