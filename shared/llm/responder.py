@@ -67,7 +67,9 @@ class _Turn:
         return self.delegate(prompts.WORKER_NAME, left)
 
     def delegate(self, agent: str, requests: Sequence[str]) -> Reply:
-        tool = self.conversation.tool(agent) or self._tool_that_picks_an_agent()
+        # A hand-off tool has a prefix before the agent's name.
+        named = (tool for tool in self.conversation.tools if tool.name.endswith(agent))
+        tool = next(named, None) or self._tool_that_picks_an_agent()
         if tool is None:
             raise BadRequest(f"no tool in the request reaches the {agent}")
         filled = [schemas.fill(tool.parameters, text, agent=agent) for text in requests]
