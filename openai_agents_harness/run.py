@@ -1,4 +1,4 @@
-"""`python -m openai_agents_harness.run` runs this harness alone, with the options of `compare.py`."""
+"""`python -m openai_agents_harness.run` runs this harness alone, with `compare.py`'s options."""
 
 from comparison.cli import run_harness
 
