@@ -1,0 +1,86 @@
+import asyncio
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from claude_agent_sdk import (
+    ClaudeAgentOptions,
+    ClaudeSDKClient,
+    HookContext,
+    HookInput,
+    HookJSONOutput,
+    query,
+)
+
+from shared.contract import Outcome, Policy, Usage
+from shared.tools import GATED_TOOL
+
+from .human_in_the_loop import advance, clerk, gate
+from .model import Model, last_result, new_session, no_prompt, saved_session, with_env
+from .orchestrator_workers import orchestrator, run
+
+if TYPE_CHECKING:
+    from opentelemetry.sdk.trace import TracerProvider
+
+
+def instrument(provider: "TracerProvider") -> None:
+    # Spans come from the CLI, which inherits these. The SDK passes it the current span as parent.
+    os.environ.update(
+        CLAUDE_CODE_ENABLE_TELEMETRY="1",
+        CLAUDE_CODE_ENHANCED_TELEMETRY_BETA="1",
+        OTEL_TRACES_EXPORTER="otlp",
+        OTEL_EXPORTER_OTLP_PROTOCOL="http/protobuf",
+    )
+
+
+async def run_capped(model: Model, task: str, limit: int) -> str:
+    # This cap queues. CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS refuses the calls that are over it.
+    return await run(with_env(model, CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY=str(limit)), task)
+
+
+async def run_with_usage(model: Model, task: str) -> Usage:
+    result = await last_result(query(prompt=task, options=orchestrator(model)))
+    # `result.usage` leaves the subagents out.
+    by_model = (result.model_usage or {}).values()
+    return Usage(
+        sum(usage["inputTokens"] for usage in by_model),
+        sum(usage["outputTokens"] for usage in by_model),
+    )
+
+
+async def start_fan_out(model: Model, task: str, store: Path) -> str:
+    return await run(new_session(model, store), task)
+
+
+async def resume_fan_out(model: Model, task: str, store: Path) -> str:
+    agent = with_env(orchestrator(model), CLAUDE_CODE_RESUME_INTERRUPTED_TURN="1")
+    result = await last_result(query(prompt=no_prompt(), options=saved_session(agent, store)))
+    return result.result or ""
+
+
+async def start_with_policy(model: Model, task: str, store: Path, policy: Policy) -> Outcome:
+    async def hook(data: HookInput, call_id: str | None, context: HookContext) -> HookJSONOutput:
+        if policy(GATED_TOOL):
+            return await gate()(data, call_id, context)
+        return {
+            "hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}
+        }
+
+    return await advance(new_session(clerk(model, hook), store), task)
+
+
+async def interrupt(options: ClaudeAgentOptions, task: str, cancel: asyncio.Event) -> None:
+    async with ClaudeSDKClient(options) as client:
+        await client.query(task)
+        await cancel.wait()
+        await client.interrupt()
+        async for _ in client.receive_response():
+            pass
+
+
+async def cancel_fan_out(model: Model, task: str, cancel: asyncio.Event) -> None:
+    await interrupt(orchestrator(model), task, cancel)
+
+
+async def cancel_agent(model: Model, task: str, store: Path, cancel: asyncio.Event) -> None:
+    await interrupt(new_session(clerk(model, gate()), store), task, cancel)
