@@ -23,7 +23,7 @@ def call_tools(state: MessagesState) -> list[Send]:
     # One task per call: a resumed task starts over, and would repeat the calls beside it.
     reply = state["messages"][-1]
     calls = reply.tool_calls if isinstance(reply, AIMessage) else []
-    return [Send("tools", [call]) for call in calls]
+    return [Send("tools", [call]) for call in calls]  # With none, the run ends.
 
 
 def build(
