@@ -48,8 +48,6 @@ class Service(Strict):
     env: dict[str, Template] = {}
     health: HealthUrl
     """Answers with a 2xx once the service is ready."""
-    waits: bool = False
-    """Start it only when those before it are healthy."""
 
 
 class Running(Strict):

@@ -82,8 +82,6 @@ class Services:
         if not self._started:
             self._render_files(self.engine)
             for service in self.engine.services:
-                if service.waits:
-                    await self._until_healthy()
                 await self._spawn(self.engine, service)
         await self._until_healthy()
 
