@@ -1,0 +1,32 @@
+import shutil
+
+import pytest
+from support import SHIPPED, compare_json, require
+
+NAME = "strands-inline"
+
+
+@pytest.fixture(scope="module")
+def ran(tmp_path_factory):
+    """The gate pattern, on a copy of the harness whose gate is `inline_approval.py`."""
+    require("strands")
+    scratch = tmp_path_factory.mktemp("inline")
+    folder = shutil.copytree(SHIPPED["strands"].folder, scratch / "strands_inline_harness")
+    (folder / "inline_approval.py").replace(folder / "human_in_the_loop.py")
+    for built_on_the_resumable_gate in ("capabilities", "nested_approval", "remedies"):
+        (folder / f"{built_on_the_resumable_gate}.py").unlink()
+    manifest = folder / "harness.toml"
+    text = manifest.read_text().replace('name = "strands"', f'name = "{NAME}"')
+    manifest.write_text(text.replace('kind = "resumable"', 'kind = "inline"'))
+    return compare_json(
+        "human-in-the-loop", "--harness", folder, "--only", NAME, "--out", scratch / "run"
+    )
+
+
+@pytest.mark.parametrize(("decision", "effects"), [("approve", 1), ("reject", 0)])
+def test_the_inline_gate_acts_only_on_approval(ran, decision, effects):
+    result = ran.result(NAME, f"human-in-the-loop/{decision}")
+    assert result["status"] == "ok", result["reason"]
+    assert result["facts"]["approvals_asked"] == 1
+    assert result["facts"]["effects_before_decision"] == 0
+    assert result["facts"]["effects"] == effects
