@@ -1,0 +1,1 @@
+"""Both patterns in Microsoft Agent Framework."""

@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent_framework import FileCheckpointStorage, ToolApprovalMiddleware
+from agent_framework.observability import enable_instrumentation
+
+from shared.contract import Decision, Outcome, Policy, Usage
+
+from . import human_in_the_loop as gate
+from . import orchestrator_workers as fan_out
+from .model import Model
+
+if TYPE_CHECKING:
+    from opentelemetry.sdk.trace import TracerProvider
+
+
+def instrument(provider: "TracerProvider") -> None:
+    # Spans go to the global provider, which this one already is.
+    enable_instrumentation()
+
+
+async def run_with_usage(model: Model, task: str) -> Usage:
+    # A workflow's result has no usage. Run as an agent, its response has.
+    response = await fan_out.build(model).as_agent().run(task)
+    usage = response.usage_details or {}
+    return Usage(usage.get("input_token_count") or 0, usage.get("output_token_count") or 0)
+
+
+async def start_fan_out(model: Model, task: str, store: Path) -> str:
+    storage = FileCheckpointStorage(store)
+    return fan_out.answer(await fan_out.build(model).run(task, checkpoint_storage=storage))
+
+
+async def resume_fan_out(model: Model, task: str, store: Path) -> str:
+    workflow = fan_out.build(model)
+    checkpoint = await gate.latest(workflow, store)
+    result = await workflow.run(
+        checkpoint_id=checkpoint.checkpoint_id, checkpoint_storage=FileCheckpointStorage(store)
+    )
+    return fan_out.answer(result)
+
+
+async def start_with_policy(model: Model, task: str, store: Path, policy: Policy) -> Outcome:
+    clerk = gate.clerk(model)
+    clerk.middleware = [
+        ToolApprovalMiddleware(auto_approval_rules=[lambda call: not policy(call.name or "")])
+    ]
+    return gate.outcome(await gate.build(clerk, store).run(task))
+
+
+async def recover(model: Model, store: Path, decisions: list[Decision]) -> Outcome:
+    """The responses were checkpointed before the tool ran, so they are not sent again."""
+    workflow = gate.build(gate.clerk(model), store)
+    checkpoint = await gate.latest(workflow, store)
+    return gate.outcome(await workflow.run(checkpoint_id=checkpoint.checkpoint_id))

@@ -1,0 +1,68 @@
+from pathlib import Path
+
+from agent_framework import (
+    Agent,
+    FileCheckpointStorage,
+    Workflow,
+    WorkflowBuilder,
+    WorkflowCheckpoint,
+    WorkflowRunResult,
+    tool,
+)
+
+from shared import prompts
+from shared.contract import Decision, Outcome, PendingCall
+from shared.tools import check_balance, send_payment
+
+from .model import Model
+
+
+def clerk(model: Model) -> Agent:
+    return Agent(
+        client=model,
+        name=prompts.CLERK_NAME,
+        description=prompts.CLERK_DESCRIPTION,
+        instructions=prompts.CLERK,
+        tools=[tool(send_payment, approval_mode="always_require"), check_balance],
+    )
+
+
+def build(agent: Agent, store: Path) -> Workflow:
+    # Checkpoints are found by the workflow's name, and the default name is random.
+    return WorkflowBuilder(
+        name="payments", start_executor=agent, checkpoint_storage=FileCheckpointStorage(store)
+    ).build()
+
+
+def outcome(result: WorkflowRunResult) -> Outcome:
+    calls = {
+        event.request_id: event.data.function_call for event in result.get_request_info_events()
+    }
+    pending = [PendingCall(key, call.name, call.parse_arguments()) for key, call in calls.items()]
+    return pending or str(result.get_outputs()[-1].text)
+
+
+async def latest(workflow: Workflow, store: Path) -> WorkflowCheckpoint:
+    checkpoint = await FileCheckpointStorage(store).get_latest(workflow_name=workflow.name)
+    if checkpoint is None:
+        raise LookupError(f"no checkpoint in {store}")
+    return checkpoint
+
+
+async def respond(workflow: Workflow, store: Path, decisions: list[Decision]) -> Outcome:
+    checkpoint = await latest(workflow, store)
+    requests = checkpoint.pending_request_info_events
+    # A response is yes or no: it has no field for the approver's reason.
+    responses = {
+        each.call.id: requests[each.call.id].data.to_function_approval_response(each.approved)
+        for each in decisions
+    }
+    return outcome(await workflow.run(checkpoint_id=checkpoint.checkpoint_id, responses=responses))
+
+
+async def start(model: Model, task: str, store: Path) -> Outcome:
+    return outcome(await build(clerk(model), store).run(task))
+
+
+async def resume(model: Model, store: Path, decisions: list[Decision]) -> Outcome:
+    return await respond(build(clerk(model), store), store, decisions)
