@@ -1,0 +1,1 @@
+"""Both patterns in AutoGen AgentChat."""
