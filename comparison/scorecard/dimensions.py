@@ -131,7 +131,7 @@ def licence(subject: Subject) -> str | None:
 def services(subject: Subject) -> str:
     real = [engine for engine in subject.harness.manifest.engines if engine.real]
     return (
-        ", ".join(name for engine in real for name in getattr(engine, "service_names", []))
+        ", ".join(name for engine in real for name in engine.service_names)
         or "none"
     )
 

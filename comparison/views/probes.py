@@ -68,23 +68,29 @@ def matrix(document: Document) -> Matrix:
     return Matrix([Column("probe"), *map(Column, names)], rows, SIGNS)
 
 
+def answers(document: Document, probe: str) -> Items:
+    """Harnesses that gave the same answer share a line."""
+    names = measured_harnesses(document)
+    alike: dict[Cell, list[str]] = {}
+    for result in document.of_case(PROBE_PREFIX + probe):
+        if result.harness in names:
+            said = Cell(explanation(result), cell_of(result).tone)
+            alike.setdefault(said, []).append(_labelled(document, result.harness))
+    return Items(
+        [
+            (Cell(said.text.partition(":")[0], said.tone), _who_and_what(who, said.text))
+            for said, who in sorted(alike.items(), key=_yes_first)
+        ]
+    )
+
+
 def page(document: Document) -> Iterator[Block]:
     if not document.probes:
         return
     names = measured_harnesses(document)
     for probe in document.probes if names else []:
         yield Heading(f"{probe}: {document.questions.get(probe, '')}", 2)
-        alike: dict[Cell, list[str]] = {}
-        for result in document.of_case(PROBE_PREFIX + probe):
-            if result.harness in names:
-                said = Cell(explanation(result), cell_of(result).tone)
-                alike.setdefault(said, []).append(_labelled(document, result.harness))
-        yield Items(
-            [
-                (Cell(said.text.partition(":")[0], said.tone), _who_and_what(who, said.text))
-                for said, who in sorted(alike.items(), key=_yes_first)
-            ]
-        )
+        yield answers(document, probe)
     yield Heading("probes")
     if names:
         yield matrix(document)
