@@ -10,9 +10,9 @@ from comparison.running.trial import Trial
 
 Stimulus = Callable[[Trial], Awaitable[None]]
 Judge = Callable[[History], Finding]
-Need = Literal["native gate", "resumable gate", "real engine", "other versions"]
+Need = Literal["native gate", "resumable gate", "real engine", "engine restart", "other versions"]
 
-RESTART: tuple[Need, ...] = ("native gate", "resumable gate", "real engine")
+RESTART: tuple[Need, ...] = ("native gate", "resumable gate", "real engine", "engine restart")
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,8 @@ def ruled_out(
     if "real engine" in case.needs and engine and not engine.real:
         reason = f"no timing or durability result is taken from the {engine.name} engine"
         return row("skipped", reason)
+    if "engine restart" in case.needs and engine and engine.running:
+        return row("skipped", f"it kills the engine, and this {engine.name} is your own")
     if "other versions" in case.needs and not other_versions:
         return row("skipped", "it needs --with or --latest")
     return None

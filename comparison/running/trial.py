@@ -67,7 +67,7 @@ class Trial:
     async def opened(self) -> AsyncIterator[None]:
         """On leaving, nothing of the trial runs, and a failure to run is part of its history."""
         try:
-            async with self._exits:
+            async with self._services.reserved(), self._exits:
                 self._url = self._exits.enter_context(self.bench.server.open(self.session))
                 try:
                     async with self.deadline:

@@ -61,5 +61,5 @@ PROBE = probe(
     "killed with two of three workers done, a new process finishes without repeating them",
     stimulus,
     judge,
-    needs=("real engine",),
+    needs=("real engine", "engine restart"),
 )
