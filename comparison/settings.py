@@ -1,8 +1,10 @@
 """What a run is asked to do. A scenario file and the command's options both end up here."""
 
+import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from comparison.errors import BadInput
 from comparison.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -19,6 +21,11 @@ class Settings:
     repeat: int = 1
     fork: bool = True
     jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        # "nan" parses as a float and passes every range check.
+        if self.timeout is not None and math.isnan(self.timeout):
+            raise BadInput("--timeout must be a number of seconds.")
 
     @property
     def deadline(self) -> float:

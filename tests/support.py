@@ -4,7 +4,11 @@ import json
 import os
 import subprocess
 import sys
+import threading
+import time
+from contextlib import contextmanager
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -58,3 +62,57 @@ def require(name):
     if environments.pinned(SHIPPED[name]) is None:
         assert compare("install", name).code == 0
     return environments.pinned(SHIPPED[name])
+
+
+def installed():
+    """The shipped harnesses that this machine's tests run: in CI, all of them."""
+    return [n for n, h in SHIPPED.items() if os.environ.get("CI") or environments.is_installed(h)]
+
+
+def start(*arguments, env=None, **options):
+    """A command that is still running."""
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen(
+        [*COMMAND, *map(str, arguments)],
+        env={**os.environ, **(env or {})},
+        encoding="utf-8",
+        **{**pipes, **options},
+    )
+
+
+def eventually(condition):
+    """Wait for something that is bound to happen. The limit only keeps a failure from hanging."""
+    for _ in range(6000):
+        if outcome := condition():
+            return outcome
+        time.sleep(0.02)
+    raise AssertionError("it never happened")
+
+
+@contextmanager
+def http_server(handle):
+    """A loopback server. `handle(path, headers, body)` gives a status, headers and a body."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            status, headers, reply = handle(self.path, self.headers, body)
+            self.send_response(status)
+            for name, value in {"Content-Length": len(reply), **headers}.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(reply)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def saved_text(folder):
+    return "\n".join(path.read_text("utf-8") for path in folder.rglob("*") if path.is_file())

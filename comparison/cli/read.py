@@ -116,7 +116,7 @@ def report(
     html = page.render(saved.load_all(runs))
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
-        saved.write_whole(out, html)
+        saved.write_whole({out: html})
     except (OSError, ValueError) as error:
         raise BadInput(f"--out {out}: {getattr(error, 'strerror', 'not a file name')}.") from error
     print(f"Wrote {out}")

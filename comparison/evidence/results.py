@@ -80,7 +80,7 @@ class Evidence(Finding):
 
 class Remedy(Evidence):
     what: str
-    source: str
+    source: str | None = None
 
 
 class Result(Evidence):

@@ -115,25 +115,31 @@ def save(document: Document, markdown: str, histories: Path, folder: Path) -> No
     """`results.json` is swapped in last, so the folder holds the old run or the new, whole."""
     (folder / HISTORIES).mkdir(parents=True, exist_ok=True)
     replaced = _history_folders(folder)
-    if histories.is_dir():
-        shutil.copytree(histories, folder / HISTORIES, dirs_exist_ok=True)
-    write_whole(folder / "results.md", markdown)
-    write_whole(folder / RESULTS, to_json(document))
-    for name in replaced:
-        shutil.rmtree(folder / HISTORIES / name, ignore_errors=True)
+    added = [path.name for path in histories.glob("*")]
+    try:
+        for name in added:
+            shutil.copytree(histories / name, folder / HISTORIES / name)
+        write_whole({folder / "results.md": markdown, folder / RESULTS: to_json(document)})
+    finally:
+        for name in {*replaced, *added} - _history_folders(folder):
+            shutil.rmtree(folder / HISTORIES / name, ignore_errors=True)
 
 
 def to_json(document: Document) -> str:
     return document.model_dump_json(indent=1) + "\n"
 
 
-def write_whole(path: Path, text: str) -> None:
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+def write_whole(files: dict[Path, str]) -> None:
+    """None is replaced until all are written."""
+    drafts = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}") for path in files}
     try:
-        partial.write_text(text, "utf-8")
-        partial.replace(path)
+        for path, draft in drafts.items():
+            draft.write_text(files[path], "utf-8")
+        for path, draft in drafts.items():
+            draft.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
 
 
 def _history_folders(folder: Path) -> set[str]:

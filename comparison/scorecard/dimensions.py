@@ -130,10 +130,7 @@ def licence(subject: Subject) -> str | None:
 @dimension
 def services(subject: Subject) -> str:
     real = [engine for engine in subject.harness.manifest.engines if engine.real]
-    return (
-        ", ".join(name for engine in real for name in engine.service_names)
-        or "none"
-    )
+    return ", ".join(name for engine in real for name in engine.service_names) or "none"
 
 
 def _part_bytes(subject: Subject, part: str) -> list[int]:

@@ -41,6 +41,8 @@ class Subject:
     def timed(self) -> History:
         if self.engine and not self.engine.real and self.recorded:
             raise NotMeasured(f"no timing is taken from the {self.engine.name} engine")
+        if self.engine and self.engine.running and self.recorded:
+            raise NotMeasured(f"the processes of your own {self.engine.name} cannot be measured")
         return self.history
 
     @property

@@ -25,7 +25,7 @@ def page(
     yield from patterns.spans(document, result)
     if result.remedy:
         yield Heading(f"With the remedy: {result.remedy.what}")
-        yield Paragraph(f"Source: {result.remedy.source}", "dim")
+        yield Paragraph(f"Source: {figure(result.remedy.source)}", "dim")
         yield from _evidence(result.remedy, True, *records[1])
     yield from notes.caveats(document, [result.harness])
 

@@ -1,0 +1,1 @@
+"""Times the product beside its references, in one run: `python -m maintenance.benchmark`."""

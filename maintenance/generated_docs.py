@@ -1,0 +1,129 @@
+"""Redraw the docs' tables and the README's findings: `python -m maintenance.generated_docs`.
+
+All come from the published results, so no figure in them is ever typed.
+"""
+
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from rich.console import Console
+
+from comparison.evidence import saved
+from comparison.evidence.results import PROBE_PREFIX, SCORECARD, Document
+from comparison.harnesses.catalog import package_name
+from comparison.places import ROOT
+from comparison.views import harness_notes as notes
+from comparison.views import markdown, patterns, probes, scorecard, terminal
+from comparison.views.blocks import Block, Column, Paragraph, Table, Verbatim, figure
+from comparison.views.report import page as report
+
+_HEADLINES = {
+    "approval-survives-restart": "keep a pending approval across a SIGKILL",
+    "approval-used-once": "act only once when an approval is sent twice",
+    "survives-worker-failure": "keep the other findings when one worker fails",
+    "detects-cut-reply": "notice a reply that was cut off",
+    "bounds-runaway": "stop a model that calls a tool forever, and say so",
+}
+
+
+def mechanisms(document: Document) -> Table:
+    titles = ("harness", "version", "fan-out†", "gate†", "kind†", "resume†", "stored by†")
+    return Table(
+        list(map(Column, titles)),
+        [
+            [name, figure(i.version), i.fan_out, i.gate, i.gate_kind, i.resume, i.store]
+            for name, i in document.harnesses.items()
+        ],
+    )
+
+
+def tracing(document: Document) -> Table:
+    return Table(
+        [Column("harness"), Column("spans come from†"), Column("one-trace")],
+        [
+            [row.harness, figure(document.harnesses[row.harness].tracing), probes.explanation(row)]
+            for row in document.of_case(f"{PROBE_PREFIX}one-trace")
+        ],
+    )
+
+
+def signs(document: Document) -> Iterator[Block]:
+    yield Verbatim(in_terminal([probes.matrix(document)]))
+
+
+def findings(document: Document) -> Iterator[Block]:
+    frameworks = [name for name in document.harnesses if name != document.baseline]
+    rows: list[list[str]] = []
+    for probe, claim in _HEADLINES.items():
+        results = [r for r in document.of_case(PROBE_PREFIX + probe) if r.harness in frameworks]
+        remedied = sum(bool(r.remedy and r.remedy.holds) for r in results)
+        rows.append([claim, str(sum(bool(r.holds) for r in results)), str(remedied)])
+    columns = [Column(f"Of {len(frameworks)} frameworks, how many…")]
+    columns += [Column("by default", numeric=True), Column("more with a remedy", numeric=True)]
+    yield Table(columns, [list(row) for row in rows])
+    sizes = {
+        row.harness: int(row.facts["request_bytes"] or 0) for row in document.of_case(SCORECARD)
+    }
+    base = sizes.pop(document.baseline or "")
+    least, most = min(sizes, key=sizes.__getitem__), max(sizes, key=sizes.__getitem__)
+    yield Paragraph(
+        f"For the same task they send from {sizes[least] / base:.1f} times ({least}) to "
+        f"{sizes[most] / base:.1f} times ({most}) the baseline's request bytes. "
+        + notes.provenance(document)
+    )
+
+
+def first_screen(document: Document) -> Iterator[Block]:
+    table = list(patterns.fan_out_table(document, document.of_case(patterns.FAN_OUT)))[1]
+    yield Verbatim(in_terminal([table]))
+
+
+def code_tabs(document: Document, file: str) -> str:
+    return "\n".join(
+        f'=== "{name}{" (glue)" * (info.gate_kind == "glue" and file.startswith("human"))}"\n\n'
+        f'    ```python\n    --8<-- "{package_name(name)}/{file}"\n    ```\n'
+        for name, info in document.harnesses.items()
+    )
+
+
+def in_terminal(page: Iterable[Block]) -> str:
+    screen = io.StringIO()
+    terminal.show(page, Console(file=screen, width=80, color_system=None))
+    return screen.getvalue().rstrip()
+
+
+def wanted() -> dict[Path, str]:
+    document = saved.load(saved.PUBLISHED)
+    gates = [row for row in document.results if row.case.startswith(patterns.GATE)]
+    pages: dict[str, Iterable[Block]] = {
+        "provenance": [Paragraph(notes.provenance(document))],
+        "mechanisms": [mechanisms(document)],
+        "fan-out": list(patterns.fan_out_table(document, document.of_case(patterns.FAN_OUT)))[1:],
+        "gate": list(patterns.gate_table(document, gates))[1:],
+        "matrix": signs(document),
+        "scorecard": list(scorecard.page(document))[1:],
+        "caveats": notes.caveats(document),
+        "tracing": [tracing(document)],
+        **{f"probe-{p}": [probes.answers(document, p)] for p in document.probes},
+    }
+    folder = ROOT / "docs" / "generated"
+    files = {folder / f"{name}.txt": markdown.render(page) for name, page in pages.items()}
+    for file in ("orchestrator_workers", "human_in_the_loop", "model"):
+        files[folder / f"tabs-{file}.txt"] = code_tabs(document, f"{file}.py")
+    files[ROOT / "docs" / "report.html"] = report.render(document)
+    readme = (ROOT / "README.md").read_text("utf-8")
+    for name, page in (("first screen", first_screen(document)), ("findings", findings(document))):
+        start, end = f"<!-- generated: {name} -->\n", "<!-- end -->"
+        before, _, rest = readme.partition(start)
+        readme = before + start + markdown.render(page) + rest[rest.index(end) :]
+    return {**files, ROOT / "README.md": readme}
+
+
+def main() -> None:
+    for path, text in wanted().items():
+        path.write_text(text, "utf-8")
+
+
+if __name__ == "__main__":
+    main()

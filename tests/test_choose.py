@@ -1,0 +1,65 @@
+import json
+
+import pytest
+from support import compare, compare_json
+
+from comparison.cases.probes import PROBES
+
+NEEDS = ["--need", "parallel-fan-out", "--need", "One_Trace"]
+REMEDY = {"what": "the turbo flag", "source": "https://example.com/turbo"}
+ANSWERS = {
+    "base": [{"holds": True}, {"holds": False, "verdict": "no spans"}],
+    "able": [{"holds": True}, {"holds": True}],
+    "curable": [{"holds": False, "remedy": {**REMEDY, "holds": True}}, {"holds": True}],
+    "incurable": [{"holds": False, "remedy": {**REMEDY, "holds": False}}, {"holds": True}],
+    "lacking": [{"status": "unsupported", "reason": "no such thing"}, {"status": "error"}],
+    "broken": [{"holds": True}, {"status": "error", "reason": "it crashed"}],
+    "unprobed": [{"holds": True}],
+}
+
+
+@pytest.fixture
+def own_run(tmp_path):
+    results = [
+        {"harness": name, "case": f"probe/{probe}", **answer}
+        for name, answers in ANSWERS.items()
+        for probe, answer in zip(("parallel-fan-out", "one-trace"), answers, strict=False)
+    ]
+    harnesses = {name: {"baseline": name == "base"} for name in ANSWERS}
+    document = {"schema": 1, "harnesses": harnesses, "results": results}
+    (tmp_path / "results.json").write_text(json.dumps(document))
+    return tmp_path
+
+
+def test_unknown_never_counts_as_yes(own_run):
+    answer = compare_json("choose", *NEEDS, "--from", own_run).document
+    assert answer["qualifies"] == ["able"]
+    assert answer["with_remedy"] == ["curable"]
+    assert answer["excluded"] == ["base", "incurable", "lacking"]
+    assert answer["unknown"] == ["broken", "unprobed"]
+    assert answer["no_framework_needed"] is False
+
+
+def test_the_decision_record_names_remedies_and_evidence(own_run):
+    record = compare("choose", *NEEDS, "--from", own_run, "--format", "markdown").out
+    for expected in (
+        "### Excluded",
+        "the turbo flag",
+        REMEDY["source"],
+        "no spans",
+        "no such thing",
+    ):
+        assert expected in record
+
+
+def test_it_says_when_no_framework_is_needed(own_run):
+    assert "No framework is needed" in compare("choose", *NEEDS[:2], "--from", own_run).out
+
+
+def test_the_published_results_answer_with_nothing_installed(tmp_path):
+    bare = {"HARNESS_COMPARE_CACHE": str(tmp_path)}
+    needs = compare_json("choose", env=bare).document["needs"]
+    assert set(needs) == set(PROBES) - {"approval-survives-upgrade"}
+    answer = compare_json("choose", "--need", "parallel-fan-out", env=bare).document
+    assert "langgraph" in answer["qualifies"] and "maf" in answer["with_remedy"]
+    assert list(tmp_path.iterdir()) == []

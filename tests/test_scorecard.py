@@ -1,0 +1,72 @@
+import pytest
+import toys
+from support import compare, compare_json
+
+from comparison.scorecard import source
+
+PREAMBLE = "Be very careful. " * 10
+
+
+@pytest.fixture(scope="module")
+def scored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scorecard")
+    preamble = toys.Edit(
+        "model.py", '"content": instructions', f'"content": {PREAMBLE!r} + instructions'
+    )
+    own = [
+        toys.build(folder, "plain"),
+        toys.build(folder, "wordy", [preamble]),
+        *toys.build_each(folder, ["crashes-on-import", "drops-a-finding"]),
+    ]
+    ran = toys.run(own, "scorecard", "--repeat", 1, "--format", "json", "--out", folder / "out")
+    return {row["harness"]: row for row in ran.document["results"]}, folder / "out"
+
+
+def test_a_known_preamble_raises_the_overhead_by_exactly_that_much(scored):
+    plain, wordy = (scored[0][name]["facts"] for name in ("plain", "wordy"))
+    rise = {fact: wordy[fact] - plain[fact] for fact in plain if fact.startswith("overhead_")}
+    assert {fact: amount for fact, amount in rise.items() if amount} == {
+        "overhead_bytes": 5 * len(PREAMBLE),
+        "overhead_prompt_bytes": 5 * len(PREAMBLE),
+    }
+    assert wordy["cost_usd"] > plain["cost_usd"]
+
+
+def test_the_baseline_is_always_a_row(scored):
+    facts = scored[0]["vanilla"]["facts"]
+    assert (facts["model_calls"], facts["overhead_bytes"]) == (5, 0)
+
+
+def test_rows_that_cannot_run_keep_their_source_facts_and_no_others(scored):
+    for name, status in (("crashes-on-import", "error"), ("drops-a-finding", "violated")):
+        row = scored[0][name]
+        assert row["status"] == status
+        assert row["facts"]["own_lines"] > 0 and row["facts"]["prose_places"] is not None
+        assert row["facts"]["request_bytes"] is row["facts"]["latency_ms"] is None
+
+
+def test_measured_zero_and_not_measured_print_differently(scored):
+    code = compare("show", scored[1]).out.partition("executed lines")[2].splitlines()
+    shown = {line.split()[0]: line.split()[2] for line in code[1:6]}
+    assert (shown["vanilla"], shown["plain"]) == ("0", "n/a")
+
+
+def test_lines_are_counted_in_a_namespace_package():
+    ran = compare_json("scorecard", "--only", "langgraph", "--repeat", 2, "--topic", "tides")
+    row = ran.result("langgraph", "scorecard")
+    assert row["facts"]["executed_lines"] > 0
+    assert 0 < row["facts"]["packages"] < len(ran.document["harnesses"]["langgraph"]["packages"])
+    low, high = row["spread"]["peak_rss_mb"]
+    assert 0 < low <= row["facts"]["peak_rss_mb"] <= high
+    recovery = ran.document["harnesses"]["langgraph"]["checks"]["recovery"]
+    assert (recovery["retries"]["by"], recovery["timeouts"]["by"]) == ("probe", "declared")
+
+
+def test_prose_places_are_the_harnesss_own_words(tmp_path):
+    (file := tmp_path / "agent.py").write_text(
+        'STORY = "A veteran."\n'
+        'Agent(role="Lead", goal=prompts.WORKER, backstory=STORY, name="not steering")\n'
+        'Agent(instructions=f"{prompts.CLERK} Be brief.", description=state["text"])\n'
+        'message = {"role": "system", "description": "Looks things up."}\n'
+    )
+    assert source.prose_places([file]) == 4

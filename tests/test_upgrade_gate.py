@@ -1,0 +1,102 @@
+"""`--with`, `diff` and the upgrade probe."""
+
+import json
+import shutil
+
+import pytest
+import toys
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import compare, compare_json
+
+from comparison.evidence.texts import normalise
+from shared.llm import markers
+
+WORDIER = [
+    toys.Edit("model.py", '"content": instructions', '"content": "NEW RULE. " + instructions')
+]
+
+
+def run(tmp_path, label, flaw, *command):
+    (tmp_path / label).mkdir()
+    toy = toys.build(tmp_path / label, "agent", flaw)
+    toys.run([toy], *command, "--out", tmp_path / label / "out", cache=tmp_path / "cache")
+    return tmp_path / label / "out"
+
+
+def test_changed_prompts_are_shown_and_are_no_regression(tmp_path):
+    ran = compare("diff", run(tmp_path, "old", None), run(tmp_path, "new", WORDIER))
+    assert ran.code == 0
+    assert "+NEW RULE. You plan research." in ran.out and "request_bytes" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("flaw", "command", "code", "back", "message"),
+    [
+        ("ignores-rejection", ["run"], 1, 0, "the tool ran after a rejection"),
+        ("no-claim", ["probe", "approval-used-once"], 1, 0, "effect ran twice"),
+        ("crashes-on-import", ["run"], 3, 0, "NOT MEASURED"),
+    ],
+)
+def test_the_exit_status_gates_an_upgrade(tmp_path, flaw, command, code, back, message):
+    old, new = run(tmp_path, "old", None, *command), run(tmp_path, "new", flaw, *command)
+    ran = compare("diff", old, new, env={"COLUMNS": "200"})
+    assert ran.code == code and message in ran.out
+    assert compare("diff", new, old).code == back
+
+
+def test_a_row_or_a_fact_that_is_gone_is_no_longer_measured(tmp_path):
+    old = run(tmp_path, "old", None)
+    for spoil in (lambda rows: rows.pop(), lambda rows: rows[0]["facts"].update(model_calls=None)):
+        document = json.loads((old / "results.json").read_text("utf-8"))
+        spoil(document["results"])
+        (tmp_path / "new.json").write_text(json.dumps(document))
+        assert compare("diff", old, tmp_path / "new.json").code == 3
+
+
+def test_with_runs_a_real_framework_on_another_version(tmp_path):
+    arguments = ["probe", "approval-survives-restart", "--only", "vanilla"]
+    compare(*arguments, "--out", tmp_path / "old")
+    older = ["approval-survives-upgrade", "--with", "openai<3", "--out", tmp_path / "new"]
+    ran = compare_json(*arguments, *older)
+    assert ran.document["harnesses"]["vanilla"]["versions"]["openai"].startswith("2.")
+    assert ran.result("vanilla", "probe/approval-survives-upgrade")["holds"] is True
+    changes = compare_json("diff", tmp_path / "old", tmp_path / "new").document["changes"]
+    assert any((c["case"], c["what"]) == ("packages", "openai") for c in changes)
+
+
+def test_the_upgrade_probe_fails_when_the_new_version_cannot_read_the_old_state(tmp_path):
+    by_version = (
+        "\nfrom importlib.metadata import version\n_start, _resume = start, resume\n"
+        "def own(store):\n    (store / version('six')).mkdir(exist_ok=True)\n"
+        "    return store / version('six')\n"
+        "async def start(model, task, store):\n    return await _start(model, task, own(store))\n"
+        "async def resume(model, store, d):\n    return await _resume(model, own(store), d)\n"
+    )
+    pair = [
+        toys.build(tmp_path, "steady"),
+        toys.build(tmp_path, "fickle", [toys.Edit("human_in_the_loop.py", None, by_version)]),
+    ]
+    for toy in pair:
+        (toy / "requirements.txt").write_text("six==1.16.0\n")
+        shutil.copy(toy / "requirements.txt", toy / "requirements.in")
+    probes = ["probe", "approval-survives-restart", "--format", "json", "--out"]
+    toys.run(pair, *probes, tmp_path / "old")
+    ran = toys.run(pair, *probes, tmp_path / "new", "approval-survives-upgrade", "--latest")
+    assert [r["holds"] for r in ran.document["results"]] == [True, False, True, True]
+    assert compare("diff", tmp_path / "old", tmp_path / "new").code == 1
+
+
+def test_a_version_that_does_not_exist_costs_its_row():
+    ran = compare_json("--only", "vanilla", "--with", "openai==0.0.0.1")
+    assert ran.code == 3 and "install failed" in ran.document["results"][0]["reason"]
+
+
+@settings(derandomize=True, max_examples=50, deadline=None)
+@given(st.lists(st.tuples(st.uuids(), st.dates(), st.integers(1, 256)), min_size=2, max_size=2))
+def test_random_tokens_make_no_difference(runs):
+    texts = {
+        normalise(f"On {day} run {uuid} found {markers.make('finding', number, uuid.hex)}.")
+        for uuid, day, number in runs
+    }
+    assert texts == {"On <date> run <id> found <finding>."}
