@@ -78,5 +78,8 @@ Approver = Callable[[PendingCall], Decision]
 Policy = Callable[[str], bool]
 """Says, given a tool's name, whether a call needs approval. It may raise."""
 
-Remedies = Mapping[str, Mapping[str, Callable[..., Any]]]
-"""For a probe's name, the entry points to replace: `{"model.make_model": with_retries}`."""
+Remedies = Mapping[str, Mapping[str, Callable[..., Any] | None]]
+"""For a probe's name, the entry points to replace: `{"model.make_model": with_retries}`.
+
+None takes one away, as when an inline `run` stands in for `start`.
+"""

@@ -1,6 +1,7 @@
 """The fake model. A reply depends on the request's content, never on the order of calls."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,11 +11,15 @@ from shared.llm.conversation import BadRequest, Conversation, Reply, Tool, ToolC
 
 # Some frameworks take the final answer only through a tool.
 _ANSWER_TOOLS = ("final_answer", "final_result", "StructuredOutput")
+# Some turn away a call that cannot start yet, and leave it to the model to try later.
+_ASKS_AGAIN = re.compile(r"\b(?:Make|Launch) it again\b")
 
 
 def respond(conversation: Conversation, secret: str = markers.PROCESS_SECRET) -> Reply:
     turn = _Turn(conversation, secret)
     match roles.identify(conversation):
+        case "orchestrator" | "clerk" if calls := turn.turned_away():
+            return Reply(tool_calls=calls)
         case "planner":
             plan = list(wording.subtasks(conversation, secret).values())
             return turn.say(json.dumps({"subtasks": plan}), plan)
@@ -55,6 +60,17 @@ class _Turn:
     @property
     def has_acted(self) -> bool:
         return any(message.role == "assistant" for message in self.conversation.messages)
+
+    def turned_away(self) -> tuple[ToolCall, ...]:
+        """The last turn's calls whose results ask for them again, under new ids."""
+        messages = self.conversation.messages
+        last = next((m.tool_calls for m in reversed(messages) if m.role == "assistant"), ())
+        results = {message.tool_call_id: message.text for message in messages}
+        return tuple(
+            tool_call(self.conversation, self.secret, call.name, call.arguments)
+            for call in last
+            if _ASKS_AGAIN.search(results.get(call.id, ""))
+        )
 
     def orchestrate(self) -> Reply:
         handed_out = set(markers.find("subtask", self.conversation.said_by("assistant")))

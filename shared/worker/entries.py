@@ -15,7 +15,7 @@ class MissingEntry(Exception):
 class Entries:
     def __init__(self, package: str, remedy: str | None) -> None:
         self._package = package
-        self._replaced: Mapping[str, Entry] = {}
+        self._replaced: Mapping[str, Entry | None] = {}
         if remedy:
             remedies: Any = self.need("remedies.REMEDIES")
             if remedy not in remedies:

@@ -46,6 +46,8 @@ def judge(history: History) -> Finding:
     for name in ("approved", "free"):
         if runs[name] != 1:
             return no(f"{name} call {'ran twice' if runs[name] else 'never ran'}", **facts)
+    if not any(d["call"]["arguments"].get("recipient") == REJECTED for d in history.of("decision")):
+        return no("a gated call never reaches the approver", **facts)
     if any(asked["call"]["tool"].endswith(FREE_TOOL) for asked in history.of("approval_asked")):
         return no("free call needs approval too", **facts)
     if not all(effect["receipt"] in (history.answer or "") for effect in history.effects()):
