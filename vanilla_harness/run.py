@@ -1,4 +1,4 @@
-"""`python -m vanilla_harness.run` runs this harness alone, with the options of `compare.py`."""
+"""`python -m vanilla_harness.run`: `compare.py` for this harness alone."""
 
 from comparison.cli import run_harness
 

@@ -82,7 +82,7 @@ def _event(event: Event) -> tuple[str, str] | None:
             verdict = "approve" if event["approved"] else "reject"
             return verdict, f"{_invocation(event['call'])} {event['reason']}"
         case "resuming":
-            return "approve", f"{process} resumes with the approval"
+            return "approve", f"{process} takes up the approved call"
         case "effect":
             return "EFFECT", _invocation(event)
         case "killed":

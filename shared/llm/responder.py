@@ -34,6 +34,8 @@ def respond(conversation: Conversation, secret: str = markers.PROCESS_SECRET) ->
             return turn.say(wording.finding(subtask, secret))
         case "synthesizer":
             return turn.say(wording.synthesis(conversation, secret))
+        case "clerk" if turn.was_just_handed_over and conversation.tool_use != "none":
+            return turn.call(list(wording.instructions(conversation).values()))
         case "clerk" | "supervisor" if turn.has_acted or conversation.tool_use == "none":
             return turn.say(wording.report(conversation, secret))
         case "clerk":
@@ -61,6 +63,7 @@ class _Turn:
     def has_acted(self) -> bool:
         return any(message.role == "assistant" for message in self.conversation.messages)
 
+<<<<<<< ours
     def turned_away(self) -> tuple[ToolCall, ...]:
         """The last turn's calls whose results ask for them again, under new ids."""
         messages = self.conversation.messages
@@ -71,6 +74,13 @@ class _Turn:
             for call in last
             if _ASKS_AGAIN.search(results.get(call.id, ""))
         )
+=======
+    @property
+    def was_just_handed_over(self) -> bool:
+        """After a hand-off, the history may hold the supervisor's turn as the assistant's."""
+        turns = [message for message in self.conversation.messages if message.role == "assistant"]
+        return bool(turns) and any("handoff" in call.name for call in turns[-1].tool_calls)
+>>>>>>> theirs
 
     def orchestrate(self) -> Reply:
         handed_out = set(markers.find("subtask", self.conversation.said_by("assistant")))

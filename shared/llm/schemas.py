@@ -40,7 +40,7 @@ def fill(schema: Schema, text: str, items: Sequence[str] = (), agent: str = "") 
 
 
 def picks_agent(field: str) -> bool:
-    return "agent" in field.lower()
+    return any(word in field.lower() for word in ("agent", "coworker"))
 
 
 def _to_fill(schema: Schema) -> list[str]:
