@@ -1,6 +1,5 @@
 from pathlib import Path
 
-from dapr.ext.workflow import WorkflowRuntime
 from dapr_agents import AgentRunner, DurableAgent
 from dapr_agents.llm.chat import ChatClientBase
 from dapr_agents.tool.workflow.agent_tool import agent_to_tool

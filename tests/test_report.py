@@ -43,7 +43,8 @@ def test_the_filter_agrees_with_choose(open_report):
     for need in needs:
         page.get_by_label(need, exact=True).check()
     chosen = compare_json("choose", *needs).document
-    expected = f"Qualify: {', '.join(chosen['qualifies'])}. With a remedy: {', '.join(chosen['with_remedy'])}."
+    plain, remedied = (", ".join(chosen[group]) for group in ("qualifies", "with_remedy"))
+    expected = f"Qualify: {plain}. With a remedy: {remedied}."
     assert page.inner_text("#outcome").startswith(expected)
     assert page.locator("#matrix thead th.out").count() == len(chosen["excluded"])
 

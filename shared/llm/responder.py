@@ -17,6 +17,7 @@ _ASKS_AGAIN = re.compile(r"\b(?:Make|Launch) it again\b")
 
 def respond(conversation: Conversation, secret: str = markers.PROCESS_SECRET) -> Reply:
     turn = _Turn(conversation, secret)
+    may_call = conversation.tool_use != "none"
     match roles.identify(conversation):
         case "orchestrator" | "clerk" if calls := turn.turned_away():
             return Reply(tool_calls=calls)
@@ -34,15 +35,13 @@ def respond(conversation: Conversation, secret: str = markers.PROCESS_SECRET) ->
             return turn.say(wording.finding(subtask, secret))
         case "synthesizer":
             return turn.say(wording.synthesis(conversation, secret))
-        case "clerk" if turn.was_just_handed_over and conversation.tool_use != "none":
+        case "clerk" if may_call and (not turn.has_acted or turn.was_just_handed_over):
             return turn.call(list(wording.instructions(conversation).values()))
-        case "clerk" | "supervisor" if turn.has_acted or conversation.tool_use == "none":
-            return turn.say(wording.report(conversation, secret))
-        case "clerk":
-            return turn.call(list(wording.instructions(conversation).values()))
-        case "supervisor":
+        case "supervisor" if may_call and not turn.has_acted:
             request = " ".join(f"{sentence}." for sentence in wording.instructions(conversation))
             return turn.delegate(prompts.CLERK_NAME, [request])
+        case "clerk" | "supervisor":
+            return turn.say(wording.report(conversation, secret))
         case _ if conversation.response_schema:
             # A framework's own housekeeping, such as a summary for its memory.
             return turn.say("Noted.")
@@ -63,7 +62,6 @@ class _Turn:
     def has_acted(self) -> bool:
         return any(message.role == "assistant" for message in self.conversation.messages)
 
-<<<<<<< ours
     def turned_away(self) -> tuple[ToolCall, ...]:
         """The last turn's calls whose results ask for them again, under new ids."""
         messages = self.conversation.messages
@@ -74,13 +72,12 @@ class _Turn:
             for call in last
             if _ASKS_AGAIN.search(results.get(call.id, ""))
         )
-=======
+
     @property
     def was_just_handed_over(self) -> bool:
         """After a hand-off, the history may hold the supervisor's turn as the assistant's."""
         turns = [message for message in self.conversation.messages if message.role == "assistant"]
         return bool(turns) and any("handoff" in call.name for call in turns[-1].tool_calls)
->>>>>>> theirs
 
     def orchestrate(self) -> Reply:
         handed_out = set(markers.find("subtask", self.conversation.said_by("assistant")))
