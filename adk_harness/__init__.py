@@ -1,0 +1,1 @@
+"""Both patterns with Google's Agent Development Kit."""

@@ -1,0 +1,74 @@
+import asyncio
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from google.adk import Runner
+from google.adk.apps import App, ResumabilityConfig
+from google.adk.models import BaseLlm
+from google.adk.sessions.sqlite_session_service import SqliteSessionService
+from google.adk.tools.function_tool import FunctionTool
+from google.adk.workflow import node
+from google.genai.types import Part
+
+from shared.contract import Outcome, Policy, Usage
+from shared.tools import GATED_TOOL, send_payment
+
+from . import human_in_the_loop as gate
+from .events import answer, send
+from .orchestrator_workers import build, in_memory, researcher
+
+if TYPE_CHECKING:
+    from opentelemetry.sdk.trace import TracerProvider
+
+INVOCATION = "fan-out"
+
+
+def instrument(provider: "TracerProvider") -> None:
+    """ADK always traces to the global provider, which this one already is."""
+
+
+async def run_capped(model: BaseLlm, task: str, limit: int) -> str:
+    workers = node(researcher(model), parallel_worker=True, max_parallel_workers=limit)
+    return answer(await send(in_memory(build(model, task, workers)), [Part(text=task)]))
+
+
+async def run_with_usage(model: BaseLlm, task: str) -> Usage:
+    events = await send(in_memory(build(model, task)), [Part(text=task)])
+    usages = [event.usage_metadata for event in events if event.usage_metadata]
+    return Usage(
+        sum(usage.prompt_token_count or 0 for usage in usages),
+        sum(usage.candidates_token_count or 0 for usage in usages),
+    )
+
+
+def resumable(model: BaseLlm, task: str, store: Path) -> Runner:
+    app = App(
+        name="research",
+        root_agent=build(model, task),
+        resumability_config=ResumabilityConfig(is_resumable=True),
+    )
+    sessions = SqliteSessionService(str(store / "sessions.db"))
+    return Runner(app=app, session_service=sessions, auto_create_session=True)
+
+
+async def start_fan_out(model: BaseLlm, task: str, store: Path) -> str:
+    runner = resumable(model, task, store)
+    return answer(await send(runner, [Part(text=task)], invocation_id=INVOCATION))
+
+
+async def resume_fan_out(model: BaseLlm, task: str, store: Path) -> str:
+    return answer(await send(resumable(model, task, store), [], invocation_id=INVOCATION))
+
+
+async def start_with_policy(model: BaseLlm, task: str, store: Path, policy: Policy) -> Outcome:
+    gated = FunctionTool(send_payment, require_confirmation=lambda **_: policy(GATED_TOOL))
+    clerk = gate.build(model, gated)
+    return gate.outcome(await send(gate.stored(clerk, store), [Part(text=task)]))
+
+
+async def cancel_fan_out(model: BaseLlm, task: str, cancel: asyncio.Event) -> None:
+    await send(in_memory(build(model, task)), [Part(text=task)], abort_signal=cancel)
+
+
+async def cancel_agent(model: BaseLlm, task: str, store: Path, cancel: asyncio.Event) -> None:
+    await send(gate.stored(gate.build(model), store), [Part(text=task)], abort_signal=cancel)

@@ -1,0 +1,27 @@
+"""A runner returns no answer, only events. This collects and reads them for both patterns."""
+
+from typing import Any
+
+from google.adk import Event, Runner
+from google.genai.types import Part, UserContent
+
+USER = "user"
+SESSION = "session"
+
+
+async def send(runner: Runner, parts: list[Part], **options: Any) -> list[Event]:
+    message = UserContent(parts) if parts else None
+    async with runner:
+        stream = runner.run_async(user_id=USER, session_id=SESSION, new_message=message, **options)
+        return [event async for event in stream]
+
+
+def answer(events: list[Event]) -> str:
+    replies = [event for event in events if event.content or event.error_code]
+    if not replies:
+        raise RuntimeError("the run ended without a reply")
+    last = replies[-1]
+    # A reply that the provider withheld is an event with an error code, not an exception.
+    if last.error_code or not last.content:
+        raise RuntimeError(f"{last.error_code}: {last.error_message}")
+    return "".join(part.text or "" for part in last.content.parts or [] if not part.thought)

@@ -1,0 +1,60 @@
+from pathlib import Path
+
+from google.adk import Agent, Event, Runner
+from google.adk.apps import App
+from google.adk.models import BaseLlm
+from google.adk.sessions.sqlite_session_service import SqliteSessionService
+from google.adk.tools.function_tool import FunctionTool
+from google.genai.types import FunctionResponse, Part
+
+from shared import prompts
+from shared.contract import Decision, Outcome, PendingCall
+from shared.tools import check_balance, send_payment
+
+from .events import answer, send
+
+CONFIRMATION = "adk_request_confirmation"
+
+
+def build(model: BaseLlm, gated: FunctionTool | None = None) -> Agent:
+    gated = gated or FunctionTool(send_payment, require_confirmation=True)
+    return Agent(
+        name=prompts.CLERK_NAME,
+        model=model,
+        instruction=prompts.CLERK,
+        tools=[gated, check_balance],
+    )
+
+
+def stored(agent: Agent, store: Path) -> Runner:
+    return Runner(
+        app=App(name="payments", root_agent=agent),
+        session_service=SqliteSessionService(str(store / "sessions.db")),
+        auto_create_session=True,
+    )
+
+
+def outcome(events: list[Event]) -> Outcome:
+    # A pause is a call of ADK's own, which wraps the gated call and has another id.
+    pending = [
+        PendingCall(call.id, original["name"], original["args"])
+        for event in events
+        for call in event.get_function_calls()
+        if call.name == CONFIRMATION and call.id and call.args
+        for original in [call.args["originalFunctionCall"]]
+    ]
+    return pending or answer(events)
+
+
+def confirmation(decision: Decision) -> Part:
+    response = {"confirmed": decision.approved, "payload": {"reason": decision.reason}}
+    reply = FunctionResponse(id=decision.call.id, name=CONFIRMATION, response=response)
+    return Part(function_response=reply)
+
+
+async def start(model: BaseLlm, task: str, store: Path) -> Outcome:
+    return outcome(await send(stored(build(model), store), [Part(text=task)]))
+
+
+async def resume(model: BaseLlm, store: Path, decisions: list[Decision]) -> Outcome:
+    return outcome(await send(stored(build(model), store), list(map(confirmation, decisions))))
