@@ -1,0 +1,112 @@
+"""Prints each piece of work beside its reference, as a Markdown table."""
+
+import argparse
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from comparison.views import markdown
+from comparison.views.blocks import Column, Table
+from maintenance.benchmark import references, server_load
+from maintenance.benchmark.timing import PRODUCT, product, wall_seconds
+
+Row = tuple[str, str, str, str, str]
+
+
+def in_turns(rounds: int, *measures: Callable[[], float]) -> list[float]:
+    """Medians. Taking turns lets a slow spell of the machine hit all sides alike."""
+    samples = [[measure() for measure in measures] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*samples, strict=True)]
+
+
+def peer(out: Path) -> Iterator[Row]:
+    python, five = references.install_peer(), ",".join(references.PEER_NAMES)
+    ours, theirs = in_turns(
+        3,
+        lambda: product("--only", five, "--out", out).seconds,
+        lambda: references.peer_seconds(python),
+    )
+    work = "Both patterns on five frameworks"
+    yield work, f"{ours:.1f} s", f"{theirs:.1f} s", f"{theirs / ours:.1f}x faster", "3x faster"
+
+
+def everything(out: Path) -> Iterator[Row]:
+    ours, imports = in_turns(
+        3, lambda: product("--all", "--out", out).seconds, references.plain_import_seconds
+    )
+    work = "Both patterns on all harnesses"
+    yield work, f"{ours:.1f} s", f"{imports:.1f} s", f"{ours / imports:.2f}x", "at most 0.5x"
+
+
+def matrix(out: Path) -> Iterator[Row]:
+    ours = product("probe", "--all", "--out", out)
+    slow = product("probe", "--all", "--no-fork", "--jobs", 1, "--out", out).seconds
+    ratio, target = f"{slow / ours.seconds:.1f}x faster", "6x faster, under 240 s"
+    yield "The whole probe matrix", f"{ours.seconds:.0f} s", f"{slow:.0f} s", ratio, target
+    yield "The engine's peak memory in it", f"{ours.own_peak_mb:.0f} MB", "", "", "under 150 MB"
+
+
+def commands(out: Path) -> Iterator[Row]:
+    floor = [sys.executable, "-c", "import rich.table, typer, pydantic"]
+    quick = [
+        "--help",
+        "list",
+        "choose --need one-trace",
+        "show published",
+        "diff published published",
+    ]
+    for arguments in quick:
+        ours, imports = in_turns(
+            15,
+            lambda command=(*PRODUCT, *arguments.split()): wall_seconds(command),  # type: ignore[misc]
+            lambda: wall_seconds(floor),
+        )
+        seconds = f"{ours:.2f} s", f"{imports:.2f} s"
+        yield arguments.split()[0], *seconds, f"{ours / imports:.1f}x", "at most 2x"
+
+
+def server(out: Path) -> Iterator[Row]:
+    ours, bare = in_turns(
+        5,
+        lambda: server_load.requests_a_second(bare=False),
+        lambda: server_load.requests_a_second(bare=True),
+    )
+    rates = f"{ours:,.0f} a second", f"{bare:,.0f} a second"
+    yield "Requests to the fake LLM", *rates, f"{ours / bare:.2f}x", "at least 0.5x"
+
+
+def scaling(out: Path) -> Iterator[Row]:
+    def run(subtasks: int) -> tuple[float, float, float]:
+        defaults = "vanilla,langgraph,deepagents"
+        cost = product(
+            "orchestrator-workers", "--only", defaults, "--subtasks", subtasks, "--out", out
+        )
+        recorded = sum(file.stat().st_size for file in out.rglob("*.jsonl"))
+        return cost.own_cpu_seconds, cost.own_peak_mb, recorded
+
+    (cpu, memory, size), (wide_cpu, wide_memory, wide_size) = run(25), run(256)
+    target = f"at most {wide_size / size:.1f}x, as the bytes"
+    work = "The engine's {} at 256 subtasks, against 25".format
+    yield work("CPU"), f"{wide_cpu:.2f} s", f"{cpu:.2f} s", f"{wide_cpu / cpu:.1f}x", target
+    megabytes = f"{wide_memory:.0f} MB", f"{memory:.0f} MB"
+    yield work("memory"), *megabytes, f"{wide_memory / memory:.1f}x", target
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (peer, everything, matrix, commands, server, scaling)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
+    chosen = parser.parse_args().parts or list(parts)
+    if unknown := set(chosen) - set(parts):
+        parser.error(f"unknown part {min(unknown)}")
+    wall_seconds([*PRODUCT, "install", "--all"])
+    with tempfile.TemporaryDirectory() as out:
+        rows = [row for name in chosen for row in parts[name](Path(out))]
+    columns = list(map(Column, ("Work", "Product", "Reference", "Ratio", "Target")))
+    print(markdown.render([Table(columns, [list(row) for row in rows])]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""What the product is timed against: any-agent, and plain imports."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from comparison import places
+from comparison.cases.stimuli import BALANCE_TASK
+from comparison.harnesses import catalog, environments
+from comparison.running import sandbox
+from maintenance.benchmark.timing import PRODUCT, wall_seconds
+from shared import prompts
+
+PEER = "any-agent[all]==1.18.0"
+# It does not import with later releases of its dependencies.
+PEER_AS_OF = "2026-03-01"
+PEER_NAMES = {
+    "openai-agents": "openai",
+    "langgraph": "langchain",
+    "adk": "google",
+    "llamaindex": "llama_index",
+    "smolagents": "smolagents",
+}
+_PEER_OFFLINE = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "OPENAI_AGENTS_DISABLE_TRACING": "1"}
+
+
+def install_peer() -> Path:
+    folder = places.cache() / "benchmark-peer"
+    uv = [find_uv_bin(), "--quiet", "--no-config"]
+    subprocess.run([*uv, "venv", "--no-project", "--allow-existing", folder], check=True)
+    options = ["--python", str(folder), "--compile-bytecode", "--exclude-newer", PEER_AS_OF]
+    subprocess.run([*uv, "pip", "install", *options, PEER], check=True)
+    return folder / "bin" / "python"
+
+
+def peer_seconds(python: Path) -> float:
+    """One tool call on each of the five, a process each, against our fake LLM."""
+    script = Path(__file__).with_name("peer_agent.py")
+    with (
+        tempfile.TemporaryDirectory() as home,
+        subprocess.Popen(
+            [*PRODUCT, "serve"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as server,
+    ):
+        try:
+            assert server.stdout
+            url = server.stdout.readline().split()[-1]
+            return sum(
+                wall_seconds(
+                    [python, script, theirs, url, prompts.CLERK, BALANCE_TASK],
+                    {**_scrubbed(ours, home)[1], **_PEER_OFFLINE},
+                )
+                for ours, theirs in PEER_NAMES.items()
+            )
+        finally:
+            server.terminate()
+
+
+def plain_import_seconds() -> float:
+    """A fresh interpreter for each framework, importing what its two patterns import."""
+    total = 0.0
+    with tempfile.TemporaryDirectory() as home:
+        for name, harness in catalog.discover().items():
+            if not harness.manifest.baseline:
+                python, env = _scrubbed(name, home)
+                modules = [f"{harness.package}.{Path(file).stem}" for file in catalog.PATTERN_FILES]
+                command = [python, "-c", f"import {', '.join(modules)}"]
+                total += wall_seconds(command, {**env, "PYTHONPATH": str(places.ROOT)})
+    return total
+
+
+def _scrubbed(name: str, home: str) -> tuple[Path, dict[str, str]]:
+    harness = catalog.discover()[name]
+    environment = environments.pinned(harness)
+    assert environment
+    return environment.python, sandbox.variables(harness, environment, Path(home))
