@@ -33,7 +33,8 @@ def gate() -> HumanInTheLoop:
 
 
 def session(store: Path, **options: Any) -> SnapshotSessionManager:
-    return SnapshotSessionManager("run", storage=LocalFileStorage(str(store)), **options)
+    storage = LocalFileStorage(str(store / "sessions"))
+    return SnapshotSessionManager("run", storage=storage, **options)
 
 
 def outcome(result: AgentResult) -> Outcome:

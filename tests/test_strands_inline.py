@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from support import SHIPPED, compare_json, require
+from support import SHIPPED, compare, compare_json, require
 
 NAME = "strands-inline"
 
@@ -18,9 +18,10 @@ def ran(tmp_path_factory):
     manifest = folder / "harness.toml"
     text = manifest.read_text().replace('name = "strands"', f'name = "{NAME}"')
     manifest.write_text(text.replace('kind = "resumable"', 'kind = "inline"'))
-    return compare_json(
+    yield compare_json(
         "human-in-the-loop", "--harness", folder, "--only", NAME, "--out", scratch / "run"
     )
+    compare("uninstall", NAME)
 
 
 @pytest.mark.parametrize(("decision", "effects"), [("approve", 1), ("reject", 0)])
