@@ -57,6 +57,7 @@ VERDICTS = {
             "ignores-rejection": "rejected call ran",
             "acts-early": "gated call ran unapproved",
             "never-acts": "approved call never ran",
+            "asks-for-first-only": "a gated call never reaches the approver",
             "gates-everything": "free call needs approval too",
         },
     ),

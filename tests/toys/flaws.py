@@ -146,6 +146,12 @@ FLAWS = {
     ],
     "no-claim": [gate(CLAIM, "")],
     "checks-then-acts": [gate(None, CHECK_THEN_ACT)],
+    "asks-for-first-only": [
+        gate("return pending", "return pending[:1]"),
+        gate(
+            "save(store, messages)\n", "save(store, messages + [result(pending[-1].id, 'No.')])\n"
+        ),
+    ],
     "gates-everything": [gate("tool == GATED_TOOL", "True")],
     "worker-has-no-gate": [nested("request, store)", "request, store, lambda _: False)")],
     "pause-stays-in-worker": [nested("return outcome", "outcome = 'It paused.'")],

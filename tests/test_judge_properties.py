@@ -1,0 +1,134 @@
+"""Properties of the judges, on made-up histories and on altered ones of the sound toy."""
+
+import json
+
+import pytest
+import toys
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from comparison.cases import human_in_the_loop, orchestrator_workers
+from comparison.cases.fan_out_record import peak_concurrency
+from comparison.cases.probes import PROBES
+from comparison.evidence.history import History
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
+
+APPROVE, REJECT = human_in_the_loop.APPROVE, human_in_the_loop.REJECT
+PATTERNS = {case.name: case for case in (orchestrator_workers.CASE, APPROVE, REJECT)}
+# Fields of the last event that a probe must see before it can say yes.
+LANDED = {
+    "parallel-fan-out": {"kind": "released"},
+    "isolated-workers": {"kind": "request", "role": "worker"},
+    "concurrency-cap": {"kind": "request", "role": "worker"},
+    "survives-worker-failure": {"kind": "reply", "status": 400},
+    "resumes-fan-out": {"kind": "killed"},
+    "stops-on-cancel": {"kind": "watched"},
+    "approval-survives-restart": {"kind": "resuming"},
+    "approval-used-once": {"kind": "resuming"},
+    "effect-once-after-crash": {"kind": "resuming"},
+    "mixed-approvals": {"kind": "decision"},
+    "nested-approval": {"kind": "decision"},
+    "gate-fails-closed": {"kind": "policy_raised"},
+    "rejection-reason-delivered": {"kind": "decision"},
+    "retries-transient-errors": {"kind": "reply", "status": 503},
+    "gives-up-in-time": {"kind": "request", "call": 1},
+    "rejects-bad-tool-calls": {"kind": "fault"},
+    "detects-cut-reply": {"kind": "fault"},
+    "bounds-runaway": {"kind": "effect", "arguments": {"account": "001"}},
+    "reports-true-usage": {"kind": "request", "role": "synthesizer"},
+}
+
+breakdowns = st.sampled_from(
+    [
+        {"kind": "deadline", "seconds": 60},
+        {"kind": "crashed", "process": 1, "code": -9},
+        {"kind": "aborted", "error": "too much was sent"},
+        {"kind": "failed", "process": 1, "error": "RuntimeError: the limit may have been hit"},
+    ]
+)
+endings = breakdowns | st.just({"kind": "finished", "process": 1, "answer": "Done."})
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    """The events of each case on the sound toy."""
+    folder = tmp_path_factory.mktemp("toys")
+    sound, events = toys.build_each(folder, ["sound"]), {}
+    for out, command in [(folder / "patterns", []), (folder / "probes", ["probe", *LANDED])]:
+        for row in toys.run(sound, *command, "--out", out, "--format", "json").document["results"]:
+            assert row["status"] == "ok" and row["holds"] is not False, row
+            lines = (out / row["history"]).read_text("utf-8").splitlines()
+            events[row["case"].removeprefix("probe/")] = list(map(json.loads, lines))
+    return events
+
+
+def with_event(events, place, event, *, then=()):
+    """The first events, one more in the same trial and at the same time, and any others."""
+    last = events[place - 1]
+    changed = [*events[:place], {"trial": last["trial"], "t": last["t"], **event}, *then]
+    return History({**each, "n": n} for n, each in enumerate(changed))
+
+
+def last_place(events, fields):
+    return max(place for place, event in enumerate(events) if fields.items() <= event.items())
+
+
+@pytest.mark.parametrize("name", LANDED)
+@seeded
+@given(data=st.data(), ending=endings)
+def test_no_probe_says_yes_before_its_stimulus_has_landed(recorded, name, data, ending):
+    events = recorded[name]
+    cut = data.draw(st.integers(1, last_place(events, LANDED[name])))
+    assert PROBES[name].judge(with_event(events, cut, ending)).holds is not True
+
+
+@pytest.mark.parametrize("name", PATTERNS)
+@seeded
+@given(data=st.data(), ending=endings)
+def test_no_pattern_is_ok_without_its_own_ending(recorded, name, data, ending):
+    events = recorded[name]
+    cut = data.draw(st.integers(2, len(events) - 1))
+    finding = PATTERNS[name].judge(with_event(events, cut, ending))
+    assert finding.status != "ok"
+    if ending["kind"] != "finished":
+        assert (finding.status, set(finding.facts.values())) == ("error", {None})
+
+
+@pytest.mark.parametrize("case", [APPROVE, REJECT], ids=lambda case: case.name)
+@seeded
+@given(data=st.data())
+def test_one_more_payment_at_any_moment_is_a_violation(recorded, case, data):
+    events = recorded[case.name]
+    payment = recorded[APPROVE.name][last_place(recorded[APPROVE.name], {"kind": "effect"})]
+    place = data.draw(st.integers(1, len(events)))
+    assert case.judge(with_event(events, place, payment, then=events[place:])).status == "violated"
+
+
+@seeded
+@given(name=st.sampled_from(list(LANDED)), slowdown=st.floats(1, 1000))
+def test_a_slower_machine_gives_the_same_verdict(recorded, name, slowdown):
+    judge, events = PROBES[name].judge, recorded[name]
+    slower = History({**event, "t": event["t"] * slowdown} for event in events)
+    assert judge(slower).verdict == judge(History(events)).verdict
+
+
+@seeded
+@given(
+    order=st.lists(st.integers(0, 7), max_size=30),
+    workers=st.sets(st.integers(0, 7)),
+)
+def test_peak_concurrency_equals_a_count_at_every_moment(order, workers):
+    """A call's first mention is its request and its second is its reply, which may never come."""
+    events, in_flight, peak = [], set(), 0
+    for n, call in enumerate(order):
+        common = {"n": n, "trial": "", "call": call}
+        if (mentions := order[:n].count(call)) == 0:
+            role = "worker" if call in workers else "planner"
+            events.append({**common, "kind": "request", "role": role, "subtask": call})
+            in_flight.add(call)
+        elif mentions == 1:
+            events.append({**common, "kind": "reply", "status": 200})
+            in_flight.remove(call)
+        peak = max(peak, len(in_flight & workers))
+    assert peak_concurrency(History(events)) == peak
