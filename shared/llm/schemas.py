@@ -1,19 +1,22 @@
 """Fills a JSON Schema with what the model wants to say."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 from shared.llm.conversation import BadRequest, Schema
 
 _MAX_DEPTH = 12
+_MAX_VALUES = 20_000
 _PLAIN_VALUES = {"integer": 1, "number": 1, "boolean": False, "null": None}
 
 
 def fill(schema: Schema, text: str, items: Sequence[str] = (), agent: str = "") -> Any:
     """Strings get `text`, arrays get `items`, and a field that picks an agent gets `agent`."""
+    filled = itertools.count()
 
     def value(part: Schema, name: str, text: str, depth: int) -> Any:
-        if depth > _MAX_DEPTH:
+        if depth > _MAX_DEPTH or next(filled) > _MAX_VALUES:
             raise BadRequest("a schema is nested too deeply to fill")
         if "$ref" in part:
             section, key = part["$ref"].split("/")[-2:]

@@ -150,6 +150,8 @@ async def _read(request: web.Request) -> bytes:
         return await request.read()
     except web.HTTPRequestEntityTooLarge as error:
         raise BadRequest(f"the request is over {MAX_REQUEST_BYTES // 2**20} MB") from error
+    except web.RequestPayloadError as error:
+        raise BadRequest("the body cannot be decoded as its headers say") from error
 
 
 def _json_object(raw: bytes) -> Body:
