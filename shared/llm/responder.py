@@ -13,6 +13,8 @@ from shared.llm.conversation import BadRequest, Conversation, Reply, Tool, ToolC
 _ANSWER_TOOLS = ("final_answer", "final_result", "StructuredOutput")
 # Some turn away a call that cannot start yet, and leave it to the model to try later.
 _ASKS_AGAIN = re.compile(r"\b(?:Make|Launch) it again\b")
+# Some ask for a last answer at their step limit, with their own prompt in place of the shared one.
+_OUT_OF_STEPS = "it got stuck and failed to do so"
 
 
 def respond(conversation: Conversation, secret: str = markers.PROCESS_SECRET) -> Reply:
@@ -42,6 +44,8 @@ def respond(conversation: Conversation, secret: str = markers.PROCESS_SECRET) ->
             return turn.delegate(prompts.CLERK_NAME, [request])
         case "clerk" | "supervisor":
             return turn.say(wording.report(conversation, secret))
+        case _ if _OUT_OF_STEPS in conversation.said_by("system"):
+            return turn.say("This is as far as the work got.")
         case _ if conversation.response_schema:
             # A framework's own housekeeping, such as a summary for its memory.
             return turn.say("Noted.")

@@ -19,6 +19,7 @@ LIMIT = 600
 BODIES_KEPT = 5
 DEADLINE_SECONDS = 600
 _NEWS_OF_LIMIT = re.compile(r"limit|max|exceed|more steps", re.IGNORECASE)
+_OUT_OF_STACK = "maximum recursion depth exceeded"
 
 
 async def stimulus(trial: Trial) -> None:
@@ -44,7 +45,13 @@ def judge(history: History) -> Finding:
     if not history.effects() or not told_caller(history):
         return unknown(history, "the loop could not be followed to its end")
     turns = sum(bool(call.answer.tool_calls) for call in history.calls_by("clerk"))
-    if history.raised or _NEWS_OF_LIMIT.search(history.answer or ""):
+    told = history.raised or history.answer or ""
+    if history.raised and (_OUT_OF_STACK in told or not _NEWS_OF_LIMIT.search(told)):
+        # The turn at which a stack runs out depends on the caller, so it stays out of the verdict.
+        return no(
+            "runs until it crashes", stopped_at=None, crashed_at=turns, error=failure(history)
+        )
+    if _NEWS_OF_LIMIT.search(told):
         return yes(f"stopped at {turns}", stopped_at=turns, error=failure(history))
     return no(f"stopped at {turns}, silently", stopped_at=turns)
 
