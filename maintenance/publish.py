@@ -46,8 +46,8 @@ def main() -> None:
     document = merge([measure("run"), measure("scorecard"), measure("probe", "--repeat", repeat)])
     for result in document.results:
         for evidence in filter(None, (result, result.remedy)):
-            # The histories do not ship. Each result keeps its steps.
-            evidence.history = evidence.log = None
+            # Each result keeps its steps. The rest holds the frameworks' own words, and stays out.
+            evidence.history, evidence.log, evidence.texts = None, None, {}
     saved.write_whole({saved.PUBLISHED: one_result_a_line(document)})
     generated_docs.main()
 

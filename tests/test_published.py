@@ -1,5 +1,7 @@
 """The published results are what a fresh run gives, and the docs are drawn from them."""
 
+import os
+
 import pytest
 from support import SHIPPED, compare, installed, require
 
@@ -34,6 +36,9 @@ def only(document, name):
             for e in filter(None, (row, row.remedy))
         )
     }
+    if PUBLISHED.machine["cores"] != os.cpu_count():
+        # Some frameworks fan out on Python's default thread pool, which is sized by the cores.
+        varying.add("probe/parallel-fan-out")
     results = [r for r in document.results if r.harness == name and r.case not in varying]
     return document.model_copy(update={"harnesses": {}, "results": results})
 

@@ -22,6 +22,7 @@ NOISY = {
     "attempts_so_far",
     "released_when",
     "error",
+    "crashed_at",
     "model_calls_after_cancel",
 }
 _SIZES = ("_bytes", "_tokens", "cost_usd")
@@ -122,7 +123,7 @@ def _row(harness: str, case: str, old: Result | None, new: Result | None) -> Ite
             yield Change("lost", harness, case, fact, before, after)
         elif fact not in NOISY and not (same_size and fact.endswith(_SIZES)):
             yield Change("changed", harness, case, fact, before, after)
-    for what in {**old.texts, **new.texts}:
+    for what in {**old.texts, **new.texts} if old.texts and new.texts else ():
         was, now = [texts.get(what, "").splitlines() for texts in (old.texts, new.texts)]
         if diff := list(difflib.unified_diff(was, now, lineterm="", n=1))[2:]:
             yield Change("changed", harness, case, what, None, None, "\n".join(diff))

@@ -10,8 +10,9 @@ from shared.llm import markers
 _CHANGING_LENGTH = [
     (re.compile(r"<scratch>[\w/.-]*"), "<path>"),
     (re.compile(r"127\.0\.0\.1:\d+"), "<address>"),
-    (re.compile(r"duration_ms\W+\d+"), "duration_ms <n>"),
-    (re.compile(r"OS Version: [^\n\\]*"), "OS Version: <os>"),
+    # Some frameworks tell the model how long a worker took, and about the machine.
+    (re.compile(r"(duration_ms|subagent_tokens): \d+"), r"\1: <n>"),
+    (re.compile(r" - (OS Version|Platform|Shell|Is a git repository): [^\n\\]*"), r" - \1: <host>"),
 ]
 _CHANGING = [
     (markers.PATTERN, r"<\1>"),

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from comparison.cases import stimuli
 from comparison.cases.case import Case, Stimulus
 from comparison.evidence import story, texts
 from comparison.evidence.results import SCORECARD, Evidence, Finding, Remedy, Repeats, Result
@@ -103,6 +104,8 @@ class CaseRun:
             trial.session.upstream = live.forward
         else:
             trial.session.intercept = scripted(scenario)
+        # Unless a stimulus decides otherwise. A gate may ask about any tool, even an unknown one.
+        stimuli.decide_with(trial, stimuli.approve)
         async with trial.opened():
             await stimulus(trial)
 

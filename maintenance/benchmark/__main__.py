@@ -5,6 +5,7 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from comparison.views import markdown
@@ -58,11 +59,8 @@ def commands(out: Path) -> Iterator[Row]:
         "diff published published",
     ]
     for arguments in quick:
-        ours, imports = in_turns(
-            15,
-            lambda command=(*PRODUCT, *arguments.split()): wall_seconds(command),  # type: ignore[misc]
-            lambda: wall_seconds(floor),
-        )
+        pair = [*PRODUCT, *arguments.split()], floor
+        ours, imports = in_turns(15, *(partial(wall_seconds, command) for command in pair))
         seconds = f"{ours:.2f} s", f"{imports:.2f} s"
         yield arguments.split()[0], *seconds, f"{ours / imports:.1f}x", "at most 2x"
 

@@ -17,7 +17,6 @@ _IN_DOUBT = re.compile(
 
 
 async def stimulus(trial: Trial) -> None:
-    stimuli.decide_with(trial, stimuli.approve)
     trial.handlers["effect"] = stimuli.never
     process = await trial.launch("gate", task=stimuli.payment_task(trial))
     if await trial.until(trial.history.effects, process) == "met":

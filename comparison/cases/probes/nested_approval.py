@@ -9,7 +9,6 @@ from shared.tools import GATED_TOOL
 
 
 async def stimulus(trial: Trial) -> None:
-    stimuli.decide_with(trial, stimuli.approve)
     await trial.run("gate", task=stimuli.payment_task(trial), module="nested_approval")
 
 

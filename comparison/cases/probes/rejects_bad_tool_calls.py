@@ -31,8 +31,6 @@ async def stimulus(name: str, arguments: str, trial: Trial) -> None:
         bad = tool_call(call.conversation, trial.session.secret, offered, arguments)
         return Reply(tool_calls=(bad,))
 
-    # A gate that is an allow-list asks about the unknown tool. Only validation may stop a call.
-    stimuli.decide_with(trial, stimuli.approve)
     trial.session.intercept = first_call_is_bad
     await trial.run("gate", task=stimuli.BALANCE_TASK)
 
