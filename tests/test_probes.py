@@ -1,6 +1,7 @@
 """Each probe says yes to the sound toy, no to a flawed one, and nothing if it cannot tell."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import toys
@@ -114,10 +115,26 @@ def test_every_probe_has_its_toys():
     assert set(VERDICTS) == set(PROBES) - {"approval-survives-upgrade"}
 
 
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """One command for each probe. The slow ones start first, so their waiting overlaps the rest."""
+    with ThreadPoolExecutor(3) as pool:
+        yield {
+            name: pool.submit(
+                probe,
+                tmp_path_factory.mktemp("toys"),
+                ["sound", *VERDICTS[name][1]],
+                name,
+                traced=name == "one-trace",
+            )
+            for name in sorted(VERDICTS, key=lambda name: not PROBES[name].slow)
+        }
+
+
 @pytest.mark.parametrize("name", VERDICTS)
-def test_a_probe_tells_sound_from_flawed(tmp_path, name):
+def test_a_probe_tells_sound_from_flawed(runs, name):
     sound, flawed = VERDICTS[name]
-    ran = probe(tmp_path, ["sound", *flawed], name, traced=name == "one-trace")
+    ran = runs[name].result()
     rows = ran.document["results"]
     assert {r["harness"]: (r["holds"], r["reason"] or r["verdict"]) for r in rows} == {
         "sound": (True, sound),
