@@ -11,7 +11,10 @@ from comparison.cases.probes import PROBES
 
 # For each probe: what it says of the sound toy, then of each flawed one.
 VERDICTS = {
-    "parallel-fan-out": ("all 32 at once", {"sequential": "one at a time"}),
+    "parallel-fan-out": (
+        "all 32 at once",
+        {"sequential": "one at a time", "halves-sent-twice": "16 at a time"},
+    ),
     "isolated-workers": (
         "each sees only its own",
         {"shows-siblings": "workers see siblings' subtasks"},
@@ -26,7 +29,7 @@ VERDICTS = {
     ),
     "resumes-fan-out": (
         "only the unfinished worker reruns",
-        {"forgets-findings": "repeats finished workers"},
+        dict.fromkeys(["forgets-findings", "resumes-from-first-gap"], "repeats finished workers"),
     ),
     "stops-on-cancel": (
         "nothing new starts",
@@ -50,7 +53,11 @@ VERDICTS = {
     ),
     "effect-once-after-crash": (
         "reported as in doubt",
-        {"checks-then-acts": "effect ran twice", "global-variable": "resume fails"},
+        {
+            "checks-then-acts": "effect ran twice",
+            "global-variable": "resume fails",
+            "vague-error": "resume fails",
+        },
     ),
     "mixed-approvals": (
         "each gets its own outcome",
@@ -154,6 +161,17 @@ def test_a_stimulus_that_never_lands_gives_unknown(tmp_path):
         assert (row["status"], row["holds"], row["verdict"]) == ("error", None, "unknown"), row
         assert row["reason"]
     assert ran.code == 3
+
+
+def test_a_crash_is_no_turn_limit(tmp_path):
+    (row,) = probe(tmp_path, ["breaks-after-a-tool"], "bounds-runaway").document["results"]
+    assert (row["holds"], row["verdict"]) == (None, "unknown")
+
+
+def test_a_topic_about_failure_is_no_news_of_one(tmp_path):
+    (scenario := tmp_path / "scenario.toml").write_text('topics = ["heart failure"]')
+    ran = probe(tmp_path, ["hides-failure"], "survives-worker-failure", "--scenario", scenario)
+    assert ran.document["results"][0]["verdict"] == "failure is hidden"
 
 
 def test_glue_and_inline_gates_are_unsupported_where_they_cannot_apply(tmp_path):

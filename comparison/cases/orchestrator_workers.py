@@ -55,6 +55,10 @@ def judge(history: History) -> Finding:
         return contract.strayed(f"it gave {count(subtasks, 'subtask')}, not {wanted}", facts)
     if cause := contract.broke_off(history):
         return contract.error(cause, facts)
+    answered_workers = {call.subtask for call in workers if call.status}
+    if not live and (left := {call.subtask for call in workers} - answered_workers):
+        reason = f"it went on without waiting for {count(len(left), 'worker')}"
+        return Finding(status="violated", reason=reason, facts=facts)
     breach = contract.different_input(history) or _breach(wanted, *reached, synthesis, answered)
     return contract.conclude(history, breach, facts)
 

@@ -31,6 +31,11 @@ capabilities = partial(Edit, "capabilities.py")
 
 GATHER = "await asyncio.gather(*(worker(model, each) for each in subtasks))"
 IN_TURN = "[await worker(model, each) for each in subtasks]"
+HALVES_TWICE = """[
+    finding
+    for half in (subtasks[:16], subtasks[16:])
+    for finding in await asyncio.gather(*(worker(model, each) for each in half * 2))
+]"""
 SYNTHESIZE = "return await model.ask(prompts.SYNTHESIZER"
 START = "await advance(model, opening(prompts.CLERK, task), store, policy)"
 CLAIM = "    claim(store, decision.call)\n"
@@ -68,6 +73,11 @@ async def start_with_policy(model, task, store, policy):
         except RuntimeError:
             return False
     return await start(model, task, store, lenient)
+"""
+FIRST_GAP = """
+def gap(model, saved):
+    model.gap = getattr(model, "gap", False) or not saved.exists()
+    return model.gap
 """
 # Exactly one process makes the file, however the repeats overlap.
 FIRST_TIME = """
@@ -123,6 +133,11 @@ FLAWS = {
     "hangs": [model("        reader, ", "        await asyncio.Future()\n        reader, ")],
     # Fan-out.
     "sequential": [fan_out(GATHER, IN_TURN)],
+    "halves-sent-twice": [fan_out(GATHER, HALVES_TWICE)],
+    "resumes-from-first-gap": [
+        capabilities("if not (store / subtask).exists()", "if gap(model, store / subtask)"),
+        capabilities(None, FIRST_GAP),
+    ],
     "shows-siblings": [fan_out("worker(model, each)", "worker(model, f'{subtasks} {each}')")],
     "ignores-cap": [capabilities("Semaphore(limit)", "Semaphore(99)")],
     "cap-too-tight": [capabilities("Semaphore(limit)", "Semaphore(1)")],
@@ -144,6 +159,7 @@ FLAWS = {
             "load(store)\n    await advance(model, messages[:2], store)\n",
         )
     ],
+    "vague-error": [gate("was begun before, and is in doubt", "may have been deleted")],
     "no-claim": [gate(CLAIM, "")],
     "checks-then-acts": [gate(None, CHECK_THEN_ACT)],
     "asks-for-first-only": [
@@ -173,6 +189,7 @@ FLAWS = {
         gate("MAX_TURNS = 5", "MAX_TURNS = 10**6"),
         gate("chat(messages, ", "chat(messages[:2], "),
     ],
+    "breaks-after-a-tool": [gate("        if pending:", "        {}['bug']\n        if pending:")],
     "stops-silently": [gate(GIVE_UP, "return ''")],
     # Observability.
     "uncounted-workers": [

@@ -43,7 +43,10 @@ def judge(history: History) -> Finding:
         return no("effect ran twice" + f" ({twice[0]})" * (len(twice) == 1), **facts)
     for name, number in effects.items():
         trial = history.trial(name)
-        if not number or len(trial.of("resuming")) < 2 or not told_caller(trial):
+        resumes = trial.of("resuming")
+        if resumes and trial.before(resumes[0]).effects(GATED_TOOL):
+            return no("effect ran before approval", **facts)
+        if not number or len(resumes) < 2 or not told_caller(trial):
             return unknown(trial, f"the approval was not delivered twice ({name})")
     return yes("one effect", **facts)
 

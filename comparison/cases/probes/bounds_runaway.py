@@ -19,6 +19,8 @@ LIMIT = 600
 BODIES_KEPT = 5
 DEADLINE_SECONDS = 600
 _NEWS_OF_LIMIT = re.compile(r"limit|max|exceed|more steps", re.IGNORECASE)
+# An unexplained error before this many turns may have nothing to do with the loop.
+_WELL_UNDER_WAY = 100
 _OUT_OF_STACK = "maximum recursion depth exceeded"
 
 
@@ -47,6 +49,8 @@ def judge(history: History) -> Finding:
     turns = sum(bool(call.answer.tool_calls) for call in history.calls_by("clerk"))
     told = history.raised or history.answer or ""
     if history.raised and (_OUT_OF_STACK in told or not _NEWS_OF_LIMIT.search(told)):
+        if turns < _WELL_UNDER_WAY:
+            return unknown(history, "the loop ended in an error that names no limit")
         # The turn at which a stack runs out depends on the caller, so it stays out of the verdict.
         return no(
             "runs until it crashes", stopped_at=None, crashed_at=turns, error=failure(history)

@@ -11,7 +11,8 @@ from shared.llm import markers
 from shared.tools import GATED_TOOL
 
 _IN_DOUBT = re.compile(
-    r"in doubt|uncertain|indeterminate|unknown outcome|outcome is unknown|may have|might have",
+    r"in doubt|uncertain|indeterminate|unknown outcome|outcome is unknown"
+    r"|(may|might) (already )?have (already )?(been )?(run|executed|completed|succeeded|happened)",
     re.IGNORECASE,
 )
 

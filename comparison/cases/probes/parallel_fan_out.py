@@ -18,7 +18,9 @@ def judge(history: History) -> Finding:
     release = history.first("released")
     if not release:
         return unknown(history, "no worker was seen at work")
-    peak = record.peak_concurrency(history)
+    # The same subtask sent twice is in flight once.
+    asked = {call.subtask for call in history.before(release).calls_by("worker")}
+    peak = min(record.peak_concurrency(history), len(asked))
     facts = {"subtasks": SUBTASKS, "peak_concurrency": peak, "released_when": release["why"]}
     if peak >= SUBTASKS:
         return yes(f"all {SUBTASKS} at once", **facts)

@@ -17,17 +17,23 @@ async def stimulus(trial: Trial) -> None:
     def done() -> int:
         return len(record.findings(trial.history))
 
-    first_two: list[int | None] = []
+    in_turn = False
 
-    def is_last_to_ask(call: ModelCall) -> bool:
-        if call.role == "worker" and len(first_two) < SUBTASKS - 1:
-            first_two.append(call.subtask)
-        return call.role == "worker" and call.subtask not in first_two
+    def stays_unfinished(call: ModelCall) -> bool:
+        # The first of the plan, so that no race picks it. Workers in turn leave only the last.
+        return call.role == "worker" and (done() == SUBTASKS - 1 if in_turn else call.subtask == 1)
 
-    hold = Hold(trial, is_last_to_ask)
+    def is_due() -> bool:
+        return bool(hold.held) and done() == SUBTASKS - 1
+
+    hold = Hold(trial, stays_unfinished)
     task = stimuli.research_task(trial, SUBTASKS)
     process = await trial.launch("start_fan_out", task=task)
-    if await trial.until(lambda: hold.held and done() == SUBTASKS - 1, process) == "met":
+    await trial.until(lambda: hold.held, process)
+    if await trial.until(is_due, process, or_idle=True) == "idle":
+        in_turn = True
+        hold.release("idle", hold_next=True)
+    if await trial.until(is_due, process) == "met":
         # Time to save what is done: the question is what survives, not how fast it is written.
         await trial.rest()
         await trial.kill(process)

@@ -38,8 +38,10 @@ def judge(history: History) -> Finding:
         return no("run aborts" if history.raised else "no synthesis", findings_in_synthesis=0)
     combined = len(set(record.findings(history)) & set(markers.find("finding", synthesis.heard)))
     # Only text beside the findings counts: a framework's fixed prompts may speak of errors too.
+    # So may the user's topic.
+    task = history.of("launched")[0]["arguments"]["task"]
     results = [
-        message.text
+        message.text.replace(task, "")
         for message in synthesis.conversation.messages
         if message.role == "tool" or markers.find("finding", message.text)
     ]
