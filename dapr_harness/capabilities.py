@@ -28,7 +28,7 @@ async def run_on(runtime: WorkflowRuntime, model: ChatClientBase, task: str) -> 
     try:
         return await complete(orchestrator(model, runtime=runtime), task)
     finally:
-        runtime.shutdown()
+        runtime.shutdown()  # type: ignore[no-untyped-call]
 
 
 async def run_capped(model: ChatClientBase, task: str, limit: int) -> str:

@@ -4,6 +4,9 @@ It keeps nothing on disk and delivers no activity twice. It needs a process of i
 Dapr's workflow protocol is a fork of this backend's, and the two define the same messages.
 """
 
+# gRPC, protobuf and the code that they generate come without types.
+# mypy: disable-error-code="import-untyped, no-untyped-call, no-any-return"
+
 import sys
 import threading
 from collections.abc import Iterator

@@ -1,9 +1,8 @@
 import asyncio
 from pathlib import Path
-from typing import Any
 
 from dapr.ext.workflow.aio import DaprWorkflowClient
-from dapr_agents import AgentRunner, DurableAgent, tool
+from dapr_agents import AgentRunner, BeforeToolHook, DurableAgent, tool
 from dapr_agents.hooks import HookDecision, Hooks, Proceed, RequireApproval, ToolHookContext
 from dapr_agents.llm.chat import ChatClientBase
 
@@ -22,14 +21,13 @@ def gate(call: ToolHookContext) -> HookDecision:
     return RequireApproval() if call.step_name == GATED_TOOL else Proceed()
 
 
-def clerk(model: ChatClientBase, hook: Any = gate, **options: Any) -> DurableAgent:
+def clerk(model: ChatClientBase, hook: BeforeToolHook = gate) -> DurableAgent:
     return DurableAgent(
         name=sidecar.agent_name(prompts.CLERK_NAME),
         system_prompt=prompts.CLERK,
         llm=model,
         tools=[tool(send_payment), tool(check_balance)],
         hooks=Hooks(before_tool_call=[hook]),
-        **options,
     )
 
 
@@ -71,7 +69,7 @@ async def start(model: ChatClientBase, task: str, store: Path) -> Outcome:
 
 
 async def resume(model: ChatClientBase, store: Path, decisions: list[Decision]) -> Outcome:
-    runner, agent = CONNECTED.pop(store, None) or (AgentRunner(), clerk(model))
+    runner, agent = CONNECTED.pop(store) if store in CONNECTED else (AgentRunner(), clerk(model))
     runner.workflow(agent)
     deliver(agent, decisions)
     return await advance(runner, agent, store)

@@ -7,6 +7,6 @@ from . import sidecar
 
 def make_model(endpoint: Endpoint) -> OpenAIChatClient:
     sidecar.read_address()
-    return OpenAIChatClient(
+    return OpenAIChatClient(  # type: ignore[abstract, unused-ignore]
         model=endpoint.model, base_url=endpoint.base_url, api_key=endpoint.api_key
     )

@@ -1,6 +1,6 @@
-from typing import Any
 from uuid import uuid4
 
+from dapr.ext.workflow import WorkflowRuntime
 from dapr_agents import AgentRunner, AgentTool, DurableAgent
 from dapr_agents.llm.chat import ChatClientBase
 from dapr_agents.types import SystemMessage, UserMessage
@@ -10,21 +10,25 @@ from shared import prompts
 from . import sidecar
 
 
-def orchestrator(model: ChatClientBase, **options: Any) -> DurableAgent:
+def orchestrator(model: ChatClientBase, runtime: WorkflowRuntime | None = None) -> DurableAgent:
     def research(subtask: str) -> str:
-        reply = model.generate([SystemMessage(prompts.WORKER), UserMessage(subtask)]).get_message()
+        messages = [SystemMessage(content=prompts.WORKER), UserMessage(content=subtask)]
+        reply = model.generate(messages).get_message()
         return (reply and reply.content) or ""
 
     # Each call of a tool is one workflow activity, and the sidecar keeps its result.
     worker = AgentTool(
-        name=prompts.WORKER_NAME, description=prompts.WORKER_DESCRIPTION, func=research
+        name=prompts.WORKER_NAME,
+        description=prompts.WORKER_DESCRIPTION,
+        func=research,
+        args_model=None,
     )
     return DurableAgent(
         name=sidecar.agent_name("orchestrator"),
         system_prompt=prompts.ORCHESTRATOR,
         llm=model,
         tools=[worker],
-        **options,
+        runtime=runtime,
     )
 
 

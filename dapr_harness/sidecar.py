@@ -9,7 +9,7 @@ from dapr.ext.workflow import WorkflowState, WorkflowStatus
 
 def read_address() -> None:
     """Dapr reads its variables on import, which is before this process was given a sidecar."""
-    vars(settings).update(vars(Settings()))
+    vars(settings).update(vars(Settings()))  # type: ignore[no-untyped-call]
 
 
 def agent_name(name: str) -> str:
@@ -24,4 +24,4 @@ def answer(state: WorkflowState | None) -> str:
     if state.runtime_status != WorkflowStatus.COMPLETED:
         failure = state.failure_details
         raise RuntimeError(failure.message if failure else state.runtime_status.name)
-    return str(json.loads(state.serialized_output)["content"])
+    return json.loads(state.serialized_output)["content"] or ""
