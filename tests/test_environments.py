@@ -3,12 +3,13 @@
 import json
 import shutil
 import socket
+import tomllib
 
 import pytest
 import toys
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from support import SHIPPED, compare, compare_json, start
+from support import ROOT, SHIPPED, compare, compare_json, start
 
 from comparison.harnesses import environments, versions
 from maintenance import pins
@@ -21,6 +22,12 @@ def test_pins_match_the_group(name):
     for requirement in map(Requirement, group):
         assert harness.pinned_versions[canonicalize_name(requirement.name)] in requirement.specifier
     assert "://" not in harness.pins.read_text()
+
+
+def test_import_linter_sees_every_harness():
+    linter = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
+    (apart,) = (rule["modules"] for rule in linter["contracts"] if rule["type"] == "independence")
+    assert {h.package for h in SHIPPED.values()} == set(apart) < set(linter["root_packages"])
 
 
 @pytest.fixture

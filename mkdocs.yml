@@ -1,0 +1,46 @@
+site_name: harness-compare
+site_description: Compare agent frameworks from recorded evidence.
+use_directory_urls: false
+exclude_docs: generated/
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, content.tabs.link, navigation.sections]
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      toggle: { icon: material/weather-night, name: Dark }
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      toggle: { icon: material/weather-sunny, name: Light }
+markdown_extensions:
+  - tables
+  - toc: { permalink: true }
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - pymdownx.tabbed: { alternate_style: true }
+  - pymdownx.snippets: { check_paths: true, base_path: [., docs/generated] }
+validation:
+  omitted_files: warn
+  anchors: warn
+nav:
+  - index.md
+  - Decide:
+      - choosing.md
+      - frameworks.md
+      - patterns.md
+      - probes.md
+      - scorecard.md
+      - observability.md
+      - Report: report.html
+      - method.md
+  - Use:
+      - commands.md
+      - upgrades.md
+      - scenarios.md
+      - adding-a-harness.md
+      - dapr.md
+  - Maintain:
+      - architecture.md
+      - speed.md
+      - maintaining.md
