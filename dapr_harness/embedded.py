@@ -50,7 +50,16 @@ def common_response_type() -> Any:
 
 
 class Workflows(InMemoryOrchestrationBackend):
-    _common = common_response_type()
+    def __init__(self) -> None:
+        super().__init__()
+        self._common = common_response_type()
+        self._trace_parents: dict[str, str] = {}
+
+    def StartInstance(self, request: Any, context: Any) -> Any:
+        # As in the sidecar, a workflow's activities join the trace of the call that started it.
+        if parent := dict(context.invocation_metadata()).get("traceparent"):
+            self._trace_parents[request.instanceId] = parent
+        return super().StartInstance(request, context)
 
     def complete_from_dapr(self, raw: bytes, context: Any) -> bytes:
         common = self._common.FromString(raw)
@@ -65,6 +74,9 @@ class Workflows(InMemoryOrchestrationBackend):
             for index in reversed(range(len(past))):
                 if past[index].HasField("orchestratorCompleted"):
                     del past[index]
+            activity = item.activityRequest
+            if parent := self._trace_parents.get(activity.orchestrationInstance.instanceId):
+                activity.parentTraceContext.traceParent = parent
             yield item
 
     def _process_create_timer_action(self, instance: Any, action: Any) -> None:
