@@ -5,13 +5,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
-from langchain_core.messages import AIMessage, BaseMessage, convert_to_openai_messages
+from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from shared.llm import openai_chat
+from shared.llm.conversation import Conversation, Message, Tool, ToolCall
 from shared.llm.responder import respond
+
+ROLES: dict[str, Any] = {"system": "system", "human": "user", "ai": "assistant", "tool": "tool"}
+
+
+def translate(message: BaseMessage) -> Message:
+    wanted = message.tool_calls if isinstance(message, AIMessage) else []
+    calls = (ToolCall(call["id"] or "", call["name"], json.dumps(call["args"])) for call in wanted)
+    return Message(ROLES[message.type], message.text, tuple(calls))
 
 
 class FakeChatModel(BaseChatModel):
@@ -27,8 +35,8 @@ class FakeChatModel(BaseChatModel):
     def _generate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
-        request = {"model": "fake", "messages": convert_to_openai_messages(messages), **kwargs}
-        reply = respond(openai_chat.parse(request))
+        tools = tuple(Tool(**tool["function"]) for tool in kwargs.get("tools", ()))
+        reply = respond(Conversation(tuple(map(translate, messages)), tools))
         calls = [
             {"id": call.id, "name": call.name, "args": json.loads(call.arguments)}
             for call in reply.tool_calls

@@ -126,7 +126,7 @@ def test_a_closed_pipe_is_quiet_and_the_run_is_saved(tmp_path):
     arguments = ["--only", "vanilla", "--out", tmp_path]
     done = subprocess.run([*COMMAND, *arguments], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
-    assert done.returncode == 128 + signal.SIGPIPE and b"Error" not in done.stderr
+    assert done.returncode == 0 and b"Error" not in done.stderr
     assert compare("show", tmp_path).code == 0
 
 

@@ -32,7 +32,8 @@ def conclude(history: History, breach: str | None, facts: dict[str, Fact]) -> Fi
         return Finding(facts=facts)
     if refused := next((c.reply["refused"] for c in history.calls if "refused" in c.reply), None):
         return error(f"the server refused a request: {refused}", facts)
-    if any(not call.served or call.reply["cut"] for call in history.calls):
+    answered = [call for call in history.calls if call.status]
+    if any(not call.served or call.reply["cut"] for call in answered):
         return error(f"after a faulty reply, {breach}", facts)
     return Finding(status="violated", reason=breach, facts=facts)
 

@@ -50,10 +50,7 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        try:
-            app(_with_command(sys.argv[1:] if arguments is None else arguments))
-        finally:
-            sys.stdout.flush()
+        app(_with_command(sys.argv[1:] if arguments is None else arguments))
     except BadInput as error:
         _leave(2, str(error))
     except Unmeasurable as error:
@@ -61,10 +58,6 @@ def main(arguments: list[str] | None = None) -> None:
     except KeyboardInterrupt:
         _leave(128 + signal.SIGINT, "Interrupted.")
     except OSError as error:
-        # Or Python would try the failed output again on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            sys.exit(128 + signal.SIGPIPE)
         _leave(3, f"{error.strerror or error}{f': {error.filename}' if error.filename else '.'}")
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from comparison.cli import options
-from comparison.cli.output import Format, complain, emit
+from comparison.cli.output import Format, complain, emit, say
 from comparison.errors import BadInput, Unavailable, Unmeasurable, split_names
 
 Names = Annotated[list[str] | None, Argument(metavar="HARNESS...")]
@@ -74,7 +74,7 @@ def install(
         except (Unavailable, Unmeasurable) as error:
             complain(f"{harness.name}: {error}")
             return isinstance(error, Unavailable) and harness.name not in selection.named
-        print(f"{harness.name} is ready")
+        say(f"{harness.name} is ready")
         return True
 
     async def install_all(installer: Installer) -> list[bool]:
@@ -99,4 +99,4 @@ def uninstall(names: Names = None, everything: Every = False) -> None:
         )
         if name in shipped and environments.is_installed(shipped[name]):
             message += "; the next run builds it again, as it is a default or in the project"
-        print(message)
+        say(message)

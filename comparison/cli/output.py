@@ -1,5 +1,6 @@
 """Standard output holds the result and nothing else. All other words go to standard error."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable
 from enum import StrEnum
@@ -17,11 +18,12 @@ class Format(StrEnum):
 
 def emit(chosen: Format, page: "Iterable[Block]", as_json: Callable[[], str]) -> None:
     if chosen is Format.json:
-        sys.stdout.buffer.write(as_json().rstrip().encode() + b"\n")
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        say(as_json())
     elif chosen is Format.markdown:
         from comparison.views import markdown
 
-        sys.stdout.write(markdown.render(page))
+        say(markdown.render(page))
     else:
         from rich.console import Console
 
@@ -30,8 +32,18 @@ def emit(chosen: Format, page: "Iterable[Block]", as_json: Callable[[], str]) ->
         console = Console(highlight=False, width=None if sys.stdout.isatty() else _piped_width())
         with console.capture() as captured:
             terminal.show(page, console)
-        sys.stdout.write(captured.get())
-    sys.stdout.flush()
+        say(captured.get())
+
+
+def say(text: str) -> None:
+    try:
+        print(text.rstrip("\n"), flush=True)
+    except OSError as error:
+        # Or Python would try the failed output again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # A reader that has seen enough changes neither the work nor its exit status.
+        if not isinstance(error, BrokenPipeError):
+            raise
 
 
 def _piped_width() -> int:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from comparison.cli import options
-from comparison.cli.output import complain
+from comparison.cli.output import complain, say
 from comparison.errors import BadInput, canonical, pick
 
 
@@ -22,9 +22,9 @@ def new(
 
     known = catalog.discover()
     folder = scaffold.create(canonical(name), known[pick(origin, known, "harness")], Path())
-    print(f"Wrote {folder}/. Run it beside the others:")
-    print(f"  {places.program()} --harness {folder}")
-    print(f"  {places.program()} probe --harness {folder}")
+    say(f"Wrote {folder}/. Run it beside the others:")
+    say(f"  {places.program()} --harness {folder}")
+    say(f"  {places.program()} probe --harness {folder}")
 
 
 def serve(
@@ -50,7 +50,7 @@ def serve(
     async def forever() -> None:
         async with serving(port) as server:
             with server.open(session, at_root=True) as url:
-                print(f"OpenAI base URL:    {url}/v1\nAnthropic base URL: {url}", flush=True)
+                say(f"OpenAI base URL:    {url}/v1\nAnthropic base URL: {url}")
                 await asyncio.Future()
 
     try:

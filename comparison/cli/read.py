@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from comparison.cli import options
-from comparison.cli.output import Format, emit
+from comparison.cli.output import Format, emit, say
 from comparison.errors import BadInput, canonical, pick, split_names
 
 _RUN = "A folder written by --out, a results.json, 'last' or 'published'."
@@ -119,4 +119,4 @@ def report(
         saved.write_whole({out: html})
     except (OSError, ValueError) as error:
         raise BadInput(f"--out {out}: {getattr(error, 'strerror', 'not a file name')}.") from error
-    print(f"Wrote {out}")
+    say(f"Wrote {out}")

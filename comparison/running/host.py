@@ -7,7 +7,7 @@ import socket
 import tempfile
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,11 +46,11 @@ class Process:
 
 
 class Host:
-    def __init__(self, process: asyncio.subprocess.Process, inbox: socket.socket) -> None:
+    def __init__(self, process: asyncio.subprocess.Process, channel: socket.socket) -> None:
         self.pid = process.pid
         self.import_seconds = 0.0
         self._process = process
-        self._inbox = inbox
+        self._channel = channel
         self._ready: asyncio.Future[None] = asyncio.Future()
         self._starting: dict[str, asyncio.Future[Process]] = {}
         self._running: dict[int, Process] = {}
@@ -69,41 +69,51 @@ class Host:
         output = log.pipe()
         try:
             order = json.dumps({"job": str(job), "fork": fork}).encode()
-            socket.send_fds(self._inbox, [order], [output])
+            socket.send_fds(self._channel, [order], [output])
         except OSError as error:
             raise Unmeasurable("the process that imported the harness has died") from error
         finally:
             os.close(output)
         return await started
 
+    def _read_reports(self) -> None:
+        with suppress(BlockingIOError, ConnectionError):
+            while report := self._channel.recv(2**16, socket.MSG_DONTWAIT):
+                self._on_report(json.loads(report))
+
+    def _on_report(self, report: dict[str, Any]) -> None:
+        match report:
+            case {"ready": _} if not self._ready.done():
+                self._ready.set_result(None)
+            case {"failed": error} if not self._ready.done():
+                self._ready.set_exception(Unmeasurable(f"import failed: {error}"))
+            case {"started": job, "pid": pid}:
+                process = self._running[pid] = Process(pid, asyncio.Future())
+                if (started := self._starting.pop(job)).cancelled():
+                    process.kill()
+                else:
+                    started.set_result(process)
+            case {"ended": pid, "code": code} if pid in self._running:
+                self._running.pop(pid).exit_code.set_result(code)
+
     async def _listen(self) -> None:
-        assert self._process.stdout
-        async for line in self._process.stdout:
-            match json.loads(line):
-                case {"ready": _} if not self._ready.done():
-                    self._ready.set_result(None)
-                case {"failed": error} if not self._ready.done():
-                    self._ready.set_exception(Unmeasurable(f"import failed: {error}"))
-                case {"started": job, "pid": pid}:
-                    process = self._running[pid] = Process(pid, asyncio.Future())
-                    if (started := self._starting.pop(job)).cancelled():
-                        process.kill()
-                    else:
-                        started.set_result(process)
-                case {"ended": pid, "code": code} if pid in self._running:
-                    self._running.pop(pid).exit_code.set_result(code)
+        # Until the host exits, not until its end closes: a stray child may keep that open.
+        loop = asyncio.get_running_loop()
+        loop.add_reader(self._channel, self._read_reports)
         code = await self._process.wait()
+        loop.remove_reader(self._channel)
+        self._read_reports()
+        self._channel.close()
         for process in self._running.values():
             process.exit_code.set_result(code)
         self._running.clear()
         unanswered: list[asyncio.Future[Any]] = [self._ready, *self._starting.values()]
         for waiting in unanswered:
             if not waiting.done():
-                waiting.set_exception(Unmeasurable(f"import failed: exit status {code}"))
+                waiting.set_exception(Unmeasurable(f"its process died with exit status {code}"))
 
     async def close(self) -> None:
         janitor.kill_tree(self.pid)
-        self._inbox.close()
         await self._listener
 
 
@@ -117,7 +127,7 @@ async def hosting(program: Program, log: Log, *, tuned: bool = True) -> AsyncIte
         "folder": str(program.harness.folder),
         "modules": program.modules,
         "preload": program.preload if tuned else [],
-        "inbox": theirs.fileno(),
+        "channel": theirs.fileno(),
         "tuned": tuned,
     }
     output = log.pipe()
@@ -128,7 +138,7 @@ async def hosting(program: Program, log: Log, *, tuned: bool = True) -> AsyncIte
             cwd=home,
             env=sandbox.variables(program.harness, program.environment, home),
             stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
+            stdout=output,
             stderr=output,
             pass_fds=[theirs.fileno()],
             start_new_session=True,

@@ -1,7 +1,7 @@
 """Imports one harness, then runs each job in a process forked from that clean state.
 
 Run as a script by the harness's own interpreter: `host.py CONFIG_JSON`. Jobs arrive on a datagram
-socket, each as a path and the descriptor for its output. Reports leave as JSON Lines on stdout.
+socket, each as a path and the descriptor for its output. Reports go back the same way.
 """
 
 import gc
@@ -20,11 +20,10 @@ from typing import Any, NoReturn
 
 def main() -> None:
     config = json.loads(sys.argv[1])
-    reports = os.dup(1)
-    os.dup2(2, 1)
+    channel = socket.socket(fileno=config["channel"])
 
     def tell(**message: Any) -> None:
-        os.write(reports, json.dumps(message).encode() + b"\n")
+        channel.send(json.dumps(message).encode())
 
     def reap(*_: object) -> None:
         try:
@@ -41,10 +40,9 @@ def main() -> None:
         leave(1)
     from shared.worker import jobs
 
-    inbox = socket.socket(fileno=config["inbox"])
     tell(ready=True)
     while True:
-        message, (output,), _, _ = socket.recv_fds(inbox, 4096, 1)
+        message, (output,), _, _ = socket.recv_fds(channel, 4096, 1)
         order = json.loads(message)
         if order["fork"]:
             signal.signal(signal.SIGCHLD, reap)
@@ -54,8 +52,7 @@ def main() -> None:
             os.setsid()
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         tell(started=order["job"], pid=os.getpid())
-        os.close(reports)
-        inbox.close()
+        channel.close()
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.close(output)
