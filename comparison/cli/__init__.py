@@ -1,6 +1,5 @@
 """The command line. Commands import the engine only when they need it, to start quickly."""
 
-import os
 import signal
 import sys
 import tomllib
