@@ -1,9 +1,9 @@
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
-from openai.types.chat import ChatCompletionFunctionToolParam
+from openai.types.chat import ChatCompletion, ChatCompletionFunctionToolParam
 
 from shared import prompts
 from shared.contract import Decision, Outcome, PendingCall
@@ -39,12 +39,20 @@ def result(call: PendingCall, refusal: str | None = None) -> dict[str, str]:
     return {"role": "tool", "tool_call_id": call.id, "content": content}
 
 
-async def advance(model: Model, messages: list[Any], store: Path) -> Outcome:
+async def create(model: Model, messages: list[Any]) -> ChatCompletion:
+    return await model.client.chat.completions.create(
+        model=model.name, messages=messages, tools=SCHEMAS
+    )
+
+
+async def advance(
+    model: Model,
+    messages: list[Any],
+    store: Path,
+    complete: Callable[[Model, list[Any]], Awaitable[ChatCompletion]] = create,
+) -> Outcome:
     while True:
-        completion = await model.client.chat.completions.create(
-            model=model.name, messages=messages, tools=SCHEMAS
-        )
-        reply = completion.choices[0].message
+        reply = (await complete(model, messages)).choices[0].message
         if not reply.tool_calls:
             return reply.content or ""
         messages.append(reply.to_dict(exclude_none=True))
