@@ -1,7 +1,10 @@
-from crewai import BaseLLM
-from crewai.hooks import HookAborted, InterceptionPoint, LLMCallHookContext, ToolCallHookContext
+from pathlib import Path
 
-from shared.contract import Approver, Decision, PendingCall, Remedies
+from crewai import BaseLLM
+from crewai.hooks import HookAborted, InterceptionPoint, LLMCallHookContext
+from crewai.state import CheckpointConfig
+
+from shared.contract import Approver, Remedies
 
 from . import human_in_the_loop
 from .human_in_the_loop import hooked
@@ -14,21 +17,13 @@ async def run_natively_async(model: BaseLLM, task: str) -> str:
     return str(await research_crew(model, task, await plan(model, task)).akickoff())
 
 
-async def run_with_reasons(model: BaseLLM, task: str, approve: Approver) -> str:
-    refusals: list[Decision] = []
-
-    def remember(call: PendingCall) -> Decision:
-        decision = approve(call)
-        if not decision.approved:
-            refusals.append(decision)
-        return decision
-
-    def explain(context: ToolCallHookContext) -> str | None:
-        reasons = (each.reason for each in refusals if each.call.arguments is context.tool_input)
-        return next((f"Rejected: {reason}" for reason in reasons), None)
-
-    with hooked(InterceptionPoint.POST_TOOL_CALL, explain):
-        return await human_in_the_loop.run(model, task, remember)
+async def start_in_turn(model: BaseLLM, task: str, store: Path) -> str:
+    crew = research_crew(model, task, await plan(model, task))
+    for research in crew.tasks[:-1]:
+        research.async_execution = False
+        research.context = []  # By default, a task in turn reads all the outputs before it.
+    crew.checkpoint = CheckpointConfig(location=str(store))
+    return str(await crew.kickoff_async())
 
 
 async def run_with_loop_guard(model: BaseLLM, task: str, approve: Approver) -> str:
@@ -42,6 +37,6 @@ async def run_with_loop_guard(model: BaseLLM, task: str, approve: Approver) -> s
 
 REMEDIES: Remedies = {
     "stops-on-cancel": {"orchestrator_workers.run": run_natively_async},
-    "rejection-reason-delivered": {"human_in_the_loop.run": run_with_reasons},
+    "resumes-fan-out": {"capabilities.start_fan_out": start_in_turn},
     "bounds-runaway": {"human_in_the_loop.run": run_with_loop_guard},
 }
