@@ -28,7 +28,10 @@ async def gated_payment(ctx: Context, recipient: str, amount: int) -> str:
     arguments = {"recipient": recipient, "amount": amount}
     call = PendingCall(f"{amount} to {recipient}", GATED_TOOL, arguments)
     decision = await ctx.wait_for_event(
-        Response, waiter_event=Request(call=call), requirements={"call_id": call.id}
+        Response,
+        waiter_id=call.id,
+        waiter_event=Request(call=call),
+        requirements={"call_id": call.id},
     )
     if not decision.approved:
         return f"Rejected: {decision.reason}"
@@ -63,8 +66,8 @@ async def advance(handler: WorkflowHandler, store: Path) -> Outcome:
 def restore(agent: Workflow, store: Path, decisions: list[Decision]) -> WorkflowHandler:
     saved = json.loads((store / "context.json").read_text())
     handler = agent.run(ctx=Context.from_dict(agent, saved))
-    # Beware: `requirements` are not saved, so with several calls pending the first response
-    # answers them all. Where that can happen, use the agent in remedies.py.
+    # Beware: `requirements` are not saved, so with several calls pending a response sent this
+    # soon answers them all. See the README before you copy this.
     for each in decisions:
         handler.ctx.send_event(
             Response(call_id=each.call.id, approved=each.approved, reason=each.reason)
