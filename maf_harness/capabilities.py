@@ -1,7 +1,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_framework import FileCheckpointStorage, ToolApprovalMiddleware
+from agent_framework import (
+    AgentExecutorResponse,
+    FileCheckpointStorage,
+    ToolApprovalMiddleware,
+    UsageDetails,
+)
 from agent_framework.observability import enable_instrumentation
 
 from shared.contract import Decision, Outcome, Policy, Usage
@@ -20,10 +25,25 @@ def instrument(provider: "TracerProvider") -> None:
 
 
 async def run_with_usage(model: Model, task: str) -> Usage:
-    # A workflow's result has no usage. Run as an agent, its response has.
-    response = await fan_out.build(model).as_agent().run(task)
-    usage = response.usage_details or {}
-    return Usage(usage.get("input_token_count") or 0, usage.get("output_token_count") or 0)
+    # A workflow keeps no total. Its events hold each participant's response, with its usage.
+    events = await fan_out.build(model).run(task)
+    sent = [
+        each for event in events if event.type == "executor_completed" for each in event.data or ()
+    ]
+    return total(
+        [
+            each.agent_response.usage_details or {}
+            for each in sent
+            if isinstance(each, AgentExecutorResponse)
+        ]
+    )
+
+
+def total(usages: list[UsageDetails]) -> Usage:
+    return Usage(
+        sum(each.get("input_token_count") or 0 for each in usages),
+        sum(each.get("output_token_count") or 0 for each in usages),
+    )
 
 
 async def start_fan_out(model: Model, task: str, store: Path) -> str:

@@ -1,7 +1,9 @@
+import json
 from pathlib import Path
 
 from agent_framework import (
     Agent,
+    Content,
     FileCheckpointStorage,
     Workflow,
     WorkflowBuilder,
@@ -35,10 +37,16 @@ def build(agent: Agent, store: Path) -> Workflow:
 
 
 def outcome(result: WorkflowRunResult) -> Outcome:
-    calls = {
-        event.request_id: event.data.function_call for event in result.get_request_info_events()
-    }
-    pending = [PendingCall(key, call.name, call.parse_arguments()) for key, call in calls.items()]
+    requests = [event.data for event in result.get_request_info_events()]
+    # A response is made from its request, so the caller keeps the whole request.
+    pending = [
+        PendingCall(
+            json.dumps(each.to_dict()),
+            each.function_call.name,
+            each.function_call.parse_arguments(),
+        )
+        for each in requests
+    ]
     return pending or str(result.get_outputs()[-1].text)
 
 
@@ -50,13 +58,12 @@ async def latest(workflow: Workflow, store: Path) -> WorkflowCheckpoint:
 
 
 async def respond(workflow: Workflow, store: Path, decisions: list[Decision]) -> Outcome:
+    responses = {}
+    for each in decisions:
+        request = Content.from_dict(json.loads(each.call.id))
+        # A response is yes or no: it has no field for the approver's reason.
+        responses[str(request.id)] = request.to_function_approval_response(each.approved)
     checkpoint = await latest(workflow, store)
-    requests = checkpoint.pending_request_info_events
-    # A response is yes or no: it has no field for the approver's reason.
-    responses = {
-        each.call.id: requests[each.call.id].data.to_function_approval_response(each.approved)
-        for each in decisions
-    }
     return outcome(await workflow.run(checkpoint_id=checkpoint.checkpoint_id, responses=responses))
 
 
