@@ -8,10 +8,11 @@ from dapr_agents import AgentRunner, DurableAgent
 from dapr_agents.hooks import HookDecision, Proceed, RequireApproval, ToolHookContext
 from dapr_agents.llm.chat import ChatClientBase
 
-from shared.contract import Decision, Outcome, Policy
+from shared.contract import Decision, Outcome, Policy, Usage
 
-from . import human_in_the_loop, sidecar
+from . import human_in_the_loop
 from .human_in_the_loop import advance, clerk, schedule
+from .model import answer
 from .orchestrator_workers import complete, orchestrator
 
 if TYPE_CHECKING:
@@ -35,6 +36,20 @@ async def run_capped(model: ChatClientBase, task: str, limit: int) -> str:
     return await run_on(WorkflowRuntime(maximum_concurrent_activity_work_items=limit), model, task)
 
 
+async def run_with_usage(model: ChatClientBase, task: str) -> Usage:
+    # Nothing keeps a total. The event that ends each of the agent's turns has that turn's usage.
+    runner = AgentRunner()
+    try:
+        chunks = [each async for each in runner.run_stream(orchestrator(model), {"task": task})]
+    finally:
+        runner.shutdown()
+    usages = [usage for each in chunks if (usage := (each.metadata or {}).get("usage"))]
+    return Usage(
+        sum(each["prompt_tokens"] for each in usages),
+        sum(each["completion_tokens"] for each in usages),
+    )
+
+
 async def start_fan_out(model: ChatClientBase, task: str, store: Path) -> str:
     instance_id = uuid4().hex
     (store / "instance_id").write_text(instance_id)
@@ -46,7 +61,7 @@ async def resume_fan_out(model: ChatClientBase, task: str, store: Path) -> str:
     with AgentRunner().workflow(orchestrator(model)) as runner:
         instance_id = (store / "instance_id").read_text()
         state = await asyncio.to_thread(runner.wait_for_workflow_completion, instance_id)
-    return sidecar.answer(state)
+    return answer(state)
 
 
 async def start_with_policy(

@@ -10,7 +10,7 @@ from shared import prompts
 from shared.contract import Decision, Outcome, PendingCall
 from shared.tools import GATED_TOOL, check_balance, send_payment
 
-from . import sidecar
+from .model import agent_name, answer
 
 # A paused agent stays connected, as a service would. A new process needs none of this to resume.
 CONNECTED: dict[Path, tuple[AgentRunner, DurableAgent]] = {}
@@ -23,7 +23,7 @@ def gate(call: ToolHookContext) -> HookDecision:
 
 def clerk(model: ChatClientBase, hook: BeforeToolHook = gate) -> DurableAgent:
     return DurableAgent(
-        name=sidecar.agent_name(prompts.CLERK_NAME),
+        name=agent_name(prompts.CLERK_NAME),
         system_prompt=prompts.CLERK,
         llm=model,
         tools=[tool(send_payment), tool(check_balance)],
@@ -48,7 +48,7 @@ async def advance(runner: AgentRunner, agent: DurableAgent, store: Path) -> Outc
                 for each in pending
             ]
     runner.shutdown()
-    return sidecar.answer(ended.result())
+    return answer(ended.result())
 
 
 async def schedule(runner: AgentRunner, agent: DurableAgent, task: str, store: Path) -> None:

@@ -7,8 +7,8 @@ from dapr_agents.tool.workflow.agent_tool import agent_to_tool
 from shared import prompts
 from shared.contract import Decision, Outcome
 
-from . import sidecar
 from .human_in_the_loop import CONNECTED, advance, clerk, deliver, schedule
+from .model import agent_name
 
 
 def team(model: ChatClientBase) -> tuple[AgentRunner, DurableAgent, DurableAgent]:
@@ -18,7 +18,7 @@ def team(model: ChatClientBase) -> tuple[AgentRunner, DurableAgent, DurableAgent
         prompts.CLERK_NAME, prompts.CLERK_DESCRIPTION, workflow_name=worker.agent_workflow_name
     )
     supervisor = DurableAgent(
-        name=sidecar.agent_name("supervisor"),
+        name=agent_name("supervisor"),
         system_prompt=prompts.SUPERVISOR,
         llm=model,
         tools=[as_tool],

@@ -7,7 +7,7 @@ from dapr_agents.types import SystemMessage, UserMessage
 
 from shared import prompts
 
-from . import sidecar
+from .model import agent_name, answer
 
 
 def orchestrator(model: ChatClientBase, runtime: WorkflowRuntime | None = None) -> DurableAgent:
@@ -24,7 +24,7 @@ def orchestrator(model: ChatClientBase, runtime: WorkflowRuntime | None = None) 
         args_model=None,
     )
     return DurableAgent(
-        name=sidecar.agent_name("orchestrator"),
+        name=agent_name("orchestrator"),
         system_prompt=prompts.ORCHESTRATOR,
         llm=model,
         tools=[worker],
@@ -36,7 +36,7 @@ async def complete(agent: DurableAgent, task: str, instance_id: str | None = Non
     runner, instance_id = AgentRunner(), instance_id or uuid4().hex
     try:
         await runner.run(agent, payload={"task": task}, instance_id=instance_id)
-        return sidecar.answer(runner.workflow_client().get_workflow_state(instance_id))
+        return answer(runner.workflow_client().get_workflow_state(instance_id))
     finally:
         runner.shutdown()
 
