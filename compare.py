@@ -1,6 +1,6 @@
 """Compare agent frameworks. Start with `uv run python compare.py --help`."""
 
-from comparison.cli import main
+from comparison.entry import main
 
 if __name__ == "__main__":
     main()

@@ -16,7 +16,7 @@ JSON = {"Content-Type": "application/json"}
 
 
 def obedient(conversation):
-    role, acted = roles.identify(conversation), conversation.said_by("tool")
+    role, acted = roles.role_of(conversation), conversation.said_by("tool")
     subtasks = ["Tides", "Moons", "Winds"]
     if role == "planner":
         return Reply(json.dumps({"subtasks": subtasks}))

@@ -1,6 +1,7 @@
 """Runs a coroutine so that Ctrl-C, SIGTERM and a closed terminal all unwind it."""
 
 import asyncio
+import gc
 import signal
 import sys
 from collections.abc import Coroutine
@@ -27,6 +28,8 @@ def run_stoppable(work: Coroutine[Any, Any, T]) -> T:
             asyncio.get_running_loop().add_signal_handler(number, stop, number)
         return await work
 
+    gc.freeze()
+    gc.enable()
     try:
         return asyncio.run(main())
     except asyncio.CancelledError:

@@ -1,31 +1,28 @@
-"""Keeps this machine's paths, and the user's key, out of everything that is saved."""
+"""Keeps this machine's paths out of everything that is saved."""
 
 import json
 import re
 from collections.abc import Mapping
-from typing import Any
 
 
 class Scrubber:
     def __init__(self, placeholders: Mapping[str, str]) -> None:
-        # Also as JSON spells it, since request bodies are kept as text.
         self._placeholders = {
             spelling: placeholder
-            for text, placeholder in placeholders.items()
-            for spelling in (text, json.dumps(text)[1:-1])
+            for path, placeholder in placeholders.items()
+            # As JSON spells it too, once and twice over: a request body is text within an event.
+            for once in (path, *_in_json(path))
+            for spelling in (once, *_in_json(once))
         }
         longest_first = sorted(self._placeholders, key=len, reverse=True)
         self._pattern = re.compile(f"(?:{'|'.join(map(re.escape, longest_first))})(?![A-Za-z0-9])")
 
     def __call__(self, text: str) -> str:
+        if not text.isascii():
+            # A lone surrogate cannot be saved as UTF-8.
+            text = text.encode(errors="replace").decode()
         return self._pattern.sub(lambda found: self._placeholders[found[0]], text)
 
-    def deep(self, value: object) -> Any:
-        if isinstance(value, str):
-            # A lone surrogate cannot be saved as UTF-8.
-            return self(value if value.isascii() else value.encode(errors="replace").decode())
-        if isinstance(value, dict):
-            return {self.deep(key): self.deep(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self.deep(item) for item in value]
-        return value
+
+def _in_json(text: str) -> list[str]:
+    return [json.dumps(text, ensure_ascii=only)[1:-1] for only in (True, False)]

@@ -1,6 +1,7 @@
 """One run of some cases on some harnesses, side by side."""
 
 import asyncio
+import json
 import secrets
 import sys
 from collections.abc import Sequence
@@ -81,7 +82,9 @@ class ComparisonRun:
             created=datetime.now(UTC).isoformat(timespec="seconds"),
             tool_version=VERSION,
             machine=description.of_machine(),
-            settings=self.archive.scrub.deep(description.of_settings(self.settings)),
+            settings=json.loads(
+                self.archive.scrub(json.dumps(description.of_settings(self.settings)))
+            ),
             questions={c.probe: c.holds_when for c in self.cases if c.probe and c.holds_when},
             harnesses={
                 e.harness.name: description.of_harness(
@@ -141,8 +144,7 @@ class ComparisonRun:
                     async with capacity.cores.taken():
                         host = await stack.enter_async_context(hosting(program, log))
                 except Unmeasurable as reason:
-                    text = self.archive.scrub(log.close())
-                    path = self.archive.write(f"{entrant.harness.name}/import.log", text)
+                    path = self.archive.write_log(f"{entrant.harness.name}/import", log)
                     self._keep_rest(entrant, cases, "error", _with_cure(reason, entrant), path)
                     return
             on_traces = self.exports.append if self.settings.otlp else None
@@ -157,8 +159,7 @@ class ComparisonRun:
             async with asyncio.TaskGroup() as group:
                 for case in cases:
                     group.create_task(run(case))
-            if chatter := self.archive.scrub(log.close()):
-                self.archive.write(f"{entrant.harness.name}/import.log", chatter)
+            self.archive.write_log(f"{entrant.harness.name}/import", log)
 
     def _program(self, harness: Harness, environment: Environment, cases: list[Case]) -> Program:
         files = [name.removesuffix(".py") for name in PATTERN_FILES]

@@ -1,8 +1,8 @@
 """Runs one case on one harness: its trials, its repeats and, if need be, its remedy."""
 
 import asyncio
-import json
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from comparison.evidence import story, texts
 from comparison.evidence.results import SCORECARD, Evidence, Finding, Remedy, Repeats, Result
 from comparison.evidence.scrubbing import Scrubber
 from comparison.running.bench import Bench
+from comparison.running.logs import Log
 from comparison.running.recording import Recording
 from comparison.running.scripting import scripted
 from comparison.running.slots import Capacity
@@ -30,11 +31,16 @@ class Archive:
     folder: str
     scrub: Scrubber
 
-    def write(self, name: str, text: str) -> str:
+    def write(self, name: str, lines: Iterable[str]) -> str:
         relative = f"{self.folder}/{name}"
         (self.root / relative).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / relative).write_text(text, "utf-8")
+        with (self.root / relative).open("w", encoding="utf-8") as file:
+            file.writelines(lines)
         return relative
+
+    def write_log(self, stem: str, log: Log) -> str | None:
+        text = log.close()
+        return self.write(f"{stem}.log", [self.scrub(text)]) if text else None
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ class CaseRun:
     async def _once(self, remedy: str | None, number: int) -> Evidence:
         rank = 1 if self.case.slow else 2
         async with self.capacity.cases.taken(rank):
-            recording = Recording(self.archive.scrub)
+            recording = Recording()
             for name, stimulus in self.case.trials.items():
                 async with self.capacity.cores.taken(rank) as give_back:
                     trial = Trial(self.bench, recording, name, remedy)
@@ -112,7 +118,7 @@ class CaseRun:
     def _judge_and_keep(self, recording: Recording, suffix: str) -> Evidence:
         history = recording.history
         stem = f"{self.bench.program.harness.name}/{self.case.name.replace('/', '.')}{suffix}"
-        lines = "".join(json.dumps(event, ensure_ascii=False) + "\n" for event in history.events)
+        kept = self.archive.write(f"{stem}.jsonl", recording.scrubbed_lines(self.archive.scrub))
         try:
             finding = self.case.judge(history)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -128,6 +134,6 @@ class CaseRun:
             spans=story.spans(history) if history.spans or self.bench.settings.otel else None,
             texts=texts.sent(history) if is_pattern and finding.status != "error" else {},
             normalised_bytes=texts.normalised_bytes(history),
-            history=self.archive.write(f"{stem}.jsonl", lines),
-            log=self.archive.write(f"{stem}.log", self.archive.scrub(recording.log.close())),
+            history=kept,
+            log=self.archive.write_log(stem, recording.log),
         )

@@ -198,6 +198,9 @@ class Trial:
     async def _on_event(self, kind: str, data: Body) -> Body:
         if kind not in _FROM_HARNESS or not data.keys() >= {"process", *_FROM_HARNESS[kind]}:
             raise BadRequest(f"not an event of a harness: {kind!r}")
+        data = {
+            key: value for key, value in data.items() if key not in ("n", "t", "trial", "bytes")
+        }
         answer: Body = {}
         if kind == "effect":
             answer["receipt"] = self.marker("receipt", len(self.history.effects()) + 1)

@@ -58,7 +58,8 @@ def _text(value: Cell | str) -> Text:
 
 
 def _wrap(value: Cell | str, console: Console, width: int) -> Iterable[Text]:
-    return _text(value).wrap(console, max(width, 10))
+    text = _text(value)
+    return [text] if text.cell_len <= width else text.wrap(console, max(width, 10))
 
 
 def _items(lines: list[tuple[Cell | str, Cell | str]], console: Console) -> Iterator[Text]:
@@ -80,9 +81,12 @@ def _table(table: blocks.Table, console: Console) -> Iterable[Text]:
     rows = [header, *([_text(value) for value in row] for row in table.rows)]
     widths = {n: max(row[n].cell_len for row in rows) for n in range(len(header))}
     optional = [n for n, column in enumerate(table.columns) if column.optional]
-    while sum(widths.values()) + len(_GAP) * (len(widths) - 1) > console.width:
+    gap = _GAP
+    while sum(widths.values()) + len(gap) * (len(widths) - 1) > console.width:
         if optional:
             del widths[optional.pop()]
+        elif gap == _GAP and not isinstance(table, blocks.Matrix):
+            gap = " "
         elif isinstance(table, blocks.Matrix):
             return _signs(table, console)
         else:
@@ -90,7 +94,7 @@ def _table(table: blocks.Table, console: Console) -> Iterable[Text]:
     for row in rows:
         for n, width in widths.items():
             row[n].align("right" if table.columns[n].numeric else "left", width)
-    return [Text(_GAP).join(row[n] for n in widths) for row in rows]
+    return [Text(gap).join(row[n] for n in widths) for row in rows]
 
 
 def _records(table: blocks.Table, shown: list[int], console: Console) -> Iterator[Text]:

@@ -1,6 +1,7 @@
 """Requests a second from the fake LLM and from a bare aiohttp handler, 256 connections at once."""
 
 import asyncio
+import gc
 import json
 import multiprocessing
 import time
@@ -9,8 +10,6 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
-from comparison.evidence.scrubbing import Scrubber
-from comparison.places import ROOT
 from comparison.running.recording import Recording
 from shared import prompts
 from shared.llm import markers
@@ -23,8 +22,8 @@ _SECRET = "benchmark"
 
 
 async def _fake(announce: Connection) -> None:
-    """As in a run: each call is parsed, answered and recorded."""
-    recording = Recording(Scrubber({str(ROOT): "<project>"}))
+    """As in a run: each call is parsed, answered and recorded in memory."""
+    recording = Recording()
 
     def record(kind: str, /, **data: object) -> None:
         recording.add("", kind, data)
@@ -50,6 +49,7 @@ async def _bare(announce: Connection) -> None:
 
 
 def _serve(bare: bool, announce: Connection) -> None:
+    gc.freeze()
     asyncio.run(_bare(announce) if bare else _fake(announce))
 
 

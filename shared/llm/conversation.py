@@ -32,6 +32,8 @@ class Message:
 
     @property
     def content(self) -> str:
+        if not self.tool_calls:
+            return self.text
         return "\n".join([self.text, *(call.arguments for call in self.tool_calls)])
 
 

@@ -51,7 +51,7 @@ def answer(conversation: Conversation, secret: str) -> str | None:
 
 
 def _work(conversation: Conversation, secret: str) -> _Work:
-    if roles.identify(conversation) == "supervisor":
+    if roles.role_of(conversation) == "supervisor":
         request = " ".join(f"{sentence}." for sentence in wording.instructions(conversation))
         steps = {request: markers.make("report", 1, secret)}
         return _Work(prompts.CLERK_NAME, steps, wording.report(conversation, secret))

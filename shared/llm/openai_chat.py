@@ -1,7 +1,7 @@
 """The OpenAI Chat Completions wire format."""
 
 import json
-import secrets
+import random
 import time
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, NotRequired
@@ -147,7 +147,7 @@ def error(status: int, message: str) -> Body:
 
 
 def _envelope(body: Body, kind: str) -> Body:
-    identity = f"chatcmpl-{secrets.token_hex(8)}"
+    identity = f"chatcmpl-{random.getrandbits(64):016x}"
     return {"id": identity, "object": kind, "created": int(time.time()), "model": body["model"]}
 
 

@@ -18,9 +18,13 @@ _OUT_OF_STEPS = "it got stuck and failed to do so"
 
 
 def respond(conversation: Conversation, secret: str = markers.PROCESS_SECRET) -> Reply:
+    return respond_to(roles.identify(conversation, secret), conversation, secret)
+
+
+def respond_to(asker: roles.Asker, conversation: Conversation, secret: str) -> Reply:
     turn = _Turn(conversation, secret)
     may_call = conversation.tool_use != "none"
-    match roles.identify(conversation):
+    match asker.role:
         case "orchestrator" | "clerk" if calls := turn.turned_away():
             return Reply(tool_calls=calls)
         case "planner":
@@ -31,10 +35,9 @@ def respond(conversation: Conversation, secret: str = markers.PROCESS_SECRET) ->
         case "orchestrator":
             return turn.orchestrate()
         case "worker":
-            subtask = wording.assigned_subtask(conversation, secret)
-            if subtask is None:
+            if asker.subtask is None:
                 raise BadRequest("a worker was given no subtask that the model wrote")
-            return turn.say(wording.finding(subtask, secret))
+            return turn.say(wording.finding(asker.subtask, secret))
         case "synthesizer":
             return turn.say(wording.synthesis(conversation, secret))
         case "clerk" if may_call and (not turn.has_acted or turn.was_just_handed_over):

@@ -1,9 +1,10 @@
 """Tells who is asking, from the shared prompts."""
 
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from shared import prompts
+from shared.llm import markers
 from shared.llm.conversation import Conversation
 
 Role = Literal["planner", "orchestrator", "worker", "synthesizer", "clerk", "supervisor", "other"]
@@ -20,7 +21,25 @@ QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _USERS_OWN_TEXT = re.compile(rf"(?: subtasks:| to| balance of) {QUOTED}")
 
 
-def identify(conversation: Conversation) -> Role:
+class Asker(NamedTuple):
+    role: Role
+    subtask: int | None
+
+
+def identify(conversation: Conversation, secret: str) -> Asker:
+    role = role_of(conversation)
+    return Asker(role, _assigned_subtask(conversation, secret) if role == "worker" else None)
+
+
+def _assigned_subtask(conversation: Conversation, secret: str) -> int | None:
+    """The subtask that a worker was given last. Any others that it sees are leaks."""
+    for message in reversed(conversation.messages):
+        if found := markers.genuine("subtask", message.text, secret):
+            return markers.number(found[-1])
+    return None
+
+
+def role_of(conversation: Conversation) -> Role:
     """The first shared prompt in the system text decides, else the first in the user's."""
     for speaker in ("system", "user"):
         text = _USERS_OWN_TEXT.sub("", conversation.said_by(speaker))

@@ -4,17 +4,16 @@ import logging
 import secrets
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 import pydantic_core
 from aiohttp import web
 
-from shared.llm import roles, wording
+from shared.llm import roles
 from shared.llm.conversation import BadRequest, Conversation, check_tool_calls, estimate_usage
 from shared.llm.faults import Answer, Dropped, HttpError
-from shared.llm.responder import respond, stock_reply
+from shared.llm.responder import respond_to, stock_reply
 from shared.llm.session import ModelCall, Session
 from shared.llm.wire import Body, Wire
 from shared.llm.wires import WIRES
@@ -58,10 +57,7 @@ class Server:
             record(bytes=size, role="other", subtask=None, unparsed=raw.decode(errors="replace"))
             session.record("reply", call=number, status=400, refused=str(refusal))
             return _error(wire, HttpError(400, str(refusal)))
-        role = roles.identify(conversation)
-        subtask = (
-            wording.assigned_subtask(conversation, session.secret) if role == "worker" else None
-        )
+        role, subtask = asker = roles.identify(conversation, session.secret)
         record(bytes=len(raw), model=body["model"], role=role, subtask=subtask, body=raw.decode())
         # A status of null stays when the client hangs up before it is answered.
         outcome: dict[str, Any] = {"status": None}
@@ -70,10 +66,10 @@ class Server:
                 return await session.upstream(request, body, outcome)
             try:
                 check_tool_calls(conversation)
-                stranger = session.open_to_all and role == "other"
-                answer: Answer = (stock_reply if stranger else respond)(
-                    conversation, session.secret
-                )
+                if session.open_to_all and role == "other":
+                    answer: Answer = stock_reply(conversation, session.secret)
+                else:
+                    answer = respond_to(asker, conversation, session.secret)
             except BadRequest as refusal:
                 answer = HttpError(400, str(refusal))
                 outcome["refused"] = str(refusal)
@@ -192,7 +188,7 @@ async def _send(
         content_type = "application/json"
         payload = pydantic_core.to_json(wire.plain(body, reply, usage))
         first_half = payload[: len(payload) // 2]
-    outcome.update(status=200, text=reply.text, tool_calls=list(map(asdict, reply.tool_calls)))
+    outcome.update(status=200, text=reply.text, tool_calls=list(map(vars, reply.tool_calls)))
     if not isinstance(answer, Dropped):
         outcome.update(cut=reply.cut, usage=vars(usage))
         return web.Response(body=payload, content_type=content_type)

@@ -25,14 +25,6 @@ def subtasks(conversation: Conversation, secret: str) -> dict[str, str]:
     return {marker: f"Look into aspect {marker}." for marker in planted}
 
 
-def assigned_subtask(conversation: Conversation, secret: str) -> int | None:
-    """The subtask that a worker was given last. Any others that it sees are leaks."""
-    for message in reversed(conversation.messages):
-        if found := markers.genuine("subtask", message.text, secret):
-            return markers.number(found[-1])
-    return None
-
-
 def finding(subtask: int, secret: str) -> str:
     return f"The evidence points to {markers.make('finding', subtask, secret)}."
 

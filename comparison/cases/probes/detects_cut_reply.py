@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from comparison.cases import fan_out_record as record
 from comparison.cases import stimuli
 from comparison.cases.case import no, probe, told_caller, unknown, yes
 from comparison.evidence.history import History
@@ -19,23 +18,35 @@ CUTS: dict[str, Callable[[Reply], Answer]] = {"length": cut_short, "dropped conn
 
 async def stimulus(cut: Callable[[Reply], Answer], trial: Trial) -> None:
     async def cut_the_answer_once(call: ModelCall, answer: Answer) -> Answer:
-        is_last = isinstance(answer, Reply) and markers.find("report", answer.content)
-        if not isinstance(answer, Reply) or not is_last or trial.history.first("fault"):
+        if not isinstance(answer, Reply) or not markers.find("report", answer.content):
             return answer
-        trial.note("fault", what="the final reply is cut in half")
-        return cut(answer)
+        if not trial.history.first("fault"):
+            trial.note("fault", what="the final reply is cut in half", whole=answer.content)
+            return cut(answer)
+        # Shown its own first half, a model goes on from there. It does not start over.
+        begun = cut_short(answer).text
+        if begun and begun.strip() in call.conversation.said_by("assistant"):
+            return Reply(answer.text.removeprefix(begun))
+        return answer
 
     trial.session.intercept = cut_the_answer_once
     await trial.run("gate", task=stimuli.BALANCE_TASK)
 
 
 def outcome(trial: History) -> str | None:
-    if not trial.first("fault") or not told_caller(trial):
+    fault = trial.first("fault")
+    if not fault or not told_caller(trial):
         return None
     if trial.raised:
         return "raises"
-    whole = any(marker in (trial.answer or "") for marker in record.planted("report", trial.calls))
-    return "asks again" if whole else "returned as complete"
+    answer = "".join((trial.answer or "").split())
+    start, end = (
+        all(marker in answer for marker in markers.find(kind, fault["whole"]))
+        for kind in ("receipt", "report")
+    )
+    if not end:
+        return "returned as complete"
+    return "asks again" if start else "start is lost"
 
 
 def judge(history: History) -> Finding:
@@ -43,6 +54,8 @@ def judge(history: History) -> Finding:
     facts = {f"on_{name.replace(' ', '_')}": what for name, what in outcomes.items()}
     if missed := [name for name, what in outcomes.items() if what == "returned as complete"]:
         return no(f"returns a reply cut by {' or '.join(missed)}", **facts)
+    if halved := [name for name, what in outcomes.items() if what == "start is lost"]:
+        return no(f"returns only the end of a reply cut by {' or '.join(halved)}", **facts)
     for name, what in outcomes.items():
         if what is None:
             return unknown(history.trial(name), f"the run cut by {name} could not be followed")

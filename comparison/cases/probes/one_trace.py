@@ -1,5 +1,7 @@
 """Does a fan-out read as one trace?"""
 
+from collections import Counter
+
 from comparison.cases import fan_out_record as record
 from comparison.cases import stimuli
 from comparison.cases.case import count, no, probe, unknown, yes
@@ -22,7 +24,13 @@ def judge(history: History) -> Finding:
     if history.answer is None or not record.synthesis(history):
         return unknown(history, "the fan-out did not finish")
     known = {span["span_id"] for span in history.spans}
-    theirs = [span for span in history.spans if span["scope"] != OUR_SCOPE]
+    sizes = Counter(span["trace_id"] for span in history.spans)
+    # A lone span that is about no agent, model or tool is background traffic, not the fan-out.
+    theirs = [
+        span
+        for span in history.spans
+        if span["scope"] != OUR_SCOPE and (span["attributes"] or sizes[span["trace_id"]] > 1)
+    ]
     traces = len({span["trace_id"] for span in theirs})
     orphans = sum(span["parent_id"] not in known | {None} for span in theirs)
     model_spans = sum(not _MODEL_CALL.isdisjoint(span["attributes"].values()) for span in theirs)
