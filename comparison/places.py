@@ -4,8 +4,6 @@ import os
 import sys
 from pathlib import Path
 
-import platformdirs
-
 ROOT = Path(__file__).resolve().parents[1]
 """The checkout, or the folder that the wheel was installed into."""
 
@@ -14,6 +12,8 @@ def cache() -> Path:
     chosen = os.environ.get("HARNESS_COMPARE_CACHE")
     if chosen:
         return Path(chosen).expanduser().resolve()
+    import platformdirs
+
     return platformdirs.user_cache_path("harness-compare")
 
 

@@ -3,7 +3,6 @@
 All come from the published results, so no figure in them is ever typed.
 """
 
-import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -88,9 +87,7 @@ def code_tabs(document: Document, file: str) -> str:
 
 
 def in_terminal(page: Iterable[Block]) -> str:
-    screen = io.StringIO()
-    terminal.show(page, Console(file=screen, width=80, color_system=None))
-    return screen.getvalue().rstrip()
+    return terminal.render(page, Console(width=80, color_system=None))
 
 
 def wanted() -> dict[Path, str]:

@@ -20,13 +20,6 @@ are --only, --all, --otel, --topic, --subtasks, --decision, --format and --out.
 Exit status: 0 measured, 1 violated or regressed, 2 bad input, 3 could not be measured.
 """
 
-app = typer.Typer(
-    help=_HELP,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": measure.run,
     "probe": measure.probe,
@@ -41,15 +34,14 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "new": own.new,
     "serve": own.serve,
 }
-for _name, _command in COMMANDS.items():
-    app.command(_name)(_command)
 
 
 def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app(_with_command(sys.argv[1:] if arguments is None else arguments))
+        arguments = _with_command(sys.argv[1:] if arguments is None else arguments)
+        _application(arguments[0])(arguments)
     except BadInput as error:
         _leave(2, str(error))
     except Unmeasurable as error:
@@ -66,6 +58,21 @@ def run_harness(run_file: str) -> None:
     name = tomllib.loads((folder / "harness.toml").read_text("utf-8-sig"))["name"]
     command, *rest = _with_command(sys.argv[1:] or ["run"], helps_with_run=True)
     main([command, "--harness", str(folder), "--only", name, *rest])
+
+
+def _application(wanted: str) -> typer.Typer:
+    app = typer.Typer(
+        help=_HELP,
+        callback=lambda: None,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    # Setting up a command's options takes time, so only the help gets them all.
+    for name in [wanted] if wanted in COMMANDS else COMMANDS:
+        app.command(name)(COMMANDS[name])
+    return app
 
 
 def _with_command(arguments: list[str], helps_with_run: bool = False) -> list[str]:

@@ -18,7 +18,6 @@ from comparison.evidence import saved
 from comparison.evidence.results import Document
 from comparison.harnesses.catalog import Harness
 from comparison.harnesses.versions import Versions, parse_requirement
-from comparison.measuring import collector
 from comparison.measuring.comparison_run import ComparisonRun, Entrant
 from comparison.settings import Settings
 from comparison.views import markdown, run_page
@@ -61,6 +60,8 @@ def conduct(
     elif chosen is Format.text and sys.stderr.isatty():
         complain(f"\nAny case in full: {places.program()} show {out or 'last'} HARNESS CASE")
     if settings.otlp:
+        from comparison.measuring import collector
+
         run_stoppable(collector.deliver(settings.otlp, run.exports))
     sys.exit(exit_status(document, selection.named))
 

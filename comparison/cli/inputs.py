@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
@@ -11,7 +11,9 @@ from comparison.cli.output import complain
 from comparison.errors import BadInput, explain
 from comparison.scenario import Scenario
 from comparison.toml_files import read_toml
-from shared.llm.live import LiveModel
+
+if TYPE_CHECKING:
+    from shared.llm.live import LiveModel
 
 
 def scenario(
@@ -48,7 +50,7 @@ def live_model(
     key_variable: str | None,
     max_calls: int,
     plan: Scenario,
-) -> LiveModel | None:
+) -> "LiveModel | None":
     if not (base_url or model or key_variable):
         return None
     if not base_url or not model:
@@ -64,6 +66,8 @@ def live_model(
         raise BadInput("The variable that --api-key-env names is not set.")
     if not (key.isascii() and key.isprintable()):
         raise BadInput("The key holds a character that cannot be sent in an HTTP header.")
+    from shared.llm.live import LiveModel
+
     return LiveModel(
         base_url.rstrip("/").removesuffix("/chat/completions"), model, max_calls, key or None
     )

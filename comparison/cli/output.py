@@ -30,9 +30,7 @@ def emit(chosen: Format, page: "Iterable[Block]", as_json: Callable[[], str]) ->
         from comparison.views import terminal
 
         console = Console(highlight=False, width=None if sys.stdout.isatty() else _piped_width())
-        with console.capture() as captured:
-            terminal.show(page, console)
-        say(captured.get())
+        say(terminal.render(page, console))
 
 
 def say(text: str) -> None:

@@ -141,7 +141,7 @@ class Document(Model):
     results: list[Result]
 
     def find(self, harness: str, case: str) -> Result | None:
-        return next((r for r in self.results if (r.harness, r.case) == (harness, case)), None)
+        return next((r for r in self.results if r.case == case and r.harness == harness), None)
 
     def of_case(self, case: str) -> list[Result]:
         return [result for result in self.results if result.case == case]

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 
-from filelock import AsyncFileLock, FileLock
 from packaging.utils import canonicalize_name
 
 from comparison import places
@@ -41,6 +40,8 @@ class Installer:
             folder = environments.folder_for(harness, pins)
             if not again and (finished := environments.open_finished(folder)):
                 return finished
+            from filelock import AsyncFileLock
+
             folder.parent.mkdir(parents=True, exist_ok=True)
             async with AsyncFileLock(environments.lock_path(folder), run_in_executor=False):
                 if not again and (finished := environments.open_finished(folder)):
@@ -98,6 +99,8 @@ class Installer:
 
 def uninstall(name: str) -> int:
     """Remove all of a harness's environments, and say how many there were."""
+    from filelock import FileLock
+
     folders = environments.folders_of(name)
     try:
         for folder in folders:

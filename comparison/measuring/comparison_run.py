@@ -1,15 +1,16 @@
 """One run of some cases on some harnesses, side by side."""
 
 import asyncio
+import importlib
 import json
 import secrets
 import sys
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from comparison import VERSION, places
 from comparison.cases.case import Case
@@ -30,7 +31,9 @@ from comparison.running.host import Program, hosting
 from comparison.running.logs import Log
 from comparison.running.slots import Capacity
 from comparison.settings import Settings
-from shared.llm.server import Server, serving
+
+if TYPE_CHECKING:
+    from shared.llm.server import Server
 
 _IMPORT_SECONDS = 120
 
@@ -75,7 +78,9 @@ class ComparisonRun:
         # All installs end first, so that none disturbs a measurement.
         installer = Installer(self.scratch, self.progress.announce)
         await asyncio.gather(*(self._prepare(entrant, installer) for entrant in self.entrants))
-        async with serving() as server:
+        async with AsyncExitStack() as stack:
+            server = asyncio.create_task(_start_server(stack))
+            stack.callback(server.cancel)
             await self._run_all([c for c in self.cases if c.name != SCORECARD], server, False)
             await self._run_all([c for c in self.cases if c.name == SCORECARD], server, True)
         document = Document(
@@ -117,7 +122,7 @@ class ComparisonRun:
         except Unmeasurable as reason:
             self._keep_rest(entrant, self.cases, "error", str(reason))
 
-    async def _run_all(self, cases: list[Case], server: Server, alone: bool) -> None:
+    async def _run_all(self, cases: list[Case], server: Awaitable["Server"], alone: bool) -> None:
         capacity = Capacity(1 if alone else self.settings.jobs)
         # The largest first, so that no long import is left running alone at the end.
         ordered = sorted(
@@ -130,7 +135,12 @@ class ComparisonRun:
                     group.create_task(self._run_harness(entrant, due, server, capacity, fork))
 
     async def _run_harness(
-        self, entrant: Entrant, cases: list[Case], server: Server, capacity: Capacity, fork: bool
+        self,
+        entrant: Entrant,
+        cases: list[Case],
+        server: Awaitable["Server"],
+        capacity: Capacity,
+        fork: bool,
     ) -> None:
         assert entrant.environment
         program = self._program(entrant.harness, entrant.environment, cases)
@@ -150,7 +160,7 @@ class ComparisonRun:
             on_traces = self.exports.append if self.settings.otlp else None
             forking = host if host and host.can_fork else None
             bench = Bench(
-                self.settings, server, program, forking, entrant.engine, pinned, on_traces
+                self.settings, await server, program, forking, entrant.engine, pinned, on_traces
             )
 
             async def run(case: Case) -> None:
@@ -193,6 +203,13 @@ class ComparisonRun:
                     log=log,
                 )
                 self._keep(entrant, row)
+
+
+async def _start_server(stack: AsyncExitStack) -> "Server":
+    # aiohttp takes as long to import as a small framework, so the first hosts start meanwhile.
+    module = await asyncio.to_thread(importlib.import_module, "shared.llm.server")
+    server: Server = await stack.enter_async_context(module.serving())
+    return server
 
 
 def _with_cure(reason: Unmeasurable, entrant: Entrant) -> str:

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from comparison.harnesses.engines import Engine
 from comparison.running.host import Host, Program
 from comparison.settings import Settings
-from shared.llm.server import Server
+
+if TYPE_CHECKING:
+    from shared.llm.server import Server
 
 
 @dataclass(frozen=True)
 class Bench:
     settings: Settings
-    server: Server
+    server: "Server"
     program: Program
     host: Host | None
     """Forks each process. With none, each is a fresh interpreter."""

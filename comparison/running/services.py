@@ -12,9 +12,6 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import aiohttp
-import filelock
-
 from comparison import janitor, places
 from comparison.errors import Unmeasurable
 from comparison.harnesses.engines import PLACEHOLDER, Engine, Service
@@ -25,7 +22,6 @@ from comparison.running.ports import reserved_port
 
 HEALTHY_WITHIN_SECONDS = 60
 _POLL_SECONDS = 0.02
-_ANSWER_TIMEOUT = aiohttp.ClientTimeout(total=5)
 
 
 @dataclass(frozen=True)
@@ -147,6 +143,8 @@ class Services:
                 )
 
     async def _wait_for_turn(self) -> None:
+        import filelock
+
         # A file, so that two runs of ours take turns too.
         path = places.cache() / f"engine-{min(self._given.values())}.lock"
         lock = filelock.FileLock(path, blocking=False)
@@ -180,8 +178,12 @@ class Services:
 
 
 async def _answers(url: str) -> bool:
+    import aiohttp
+
     try:
-        asking = aiohttp.request("GET", url, timeout=_ANSWER_TIMEOUT, allow_redirects=False)
+        asking = aiohttp.request(
+            "GET", url, timeout=aiohttp.ClientTimeout(total=5), allow_redirects=False
+        )
         async with asking as response:
             return 200 <= response.status < 300
     except (aiohttp.ClientError, TimeoutError):

@@ -22,7 +22,7 @@ _GAP = "  "
 _SIGN_WIDTH = 3
 
 
-def show(page: Iterable[Block], console: Console) -> None:
+def render(page: Iterable[Block], console: Console) -> str:
     lines: list[Text] = []
     after_subheading = False
     for block in page:
@@ -30,9 +30,13 @@ def show(page: Iterable[Block], console: Console) -> None:
             lines.append(Text())
         after_subheading = isinstance(block, blocks.Heading) and block.level > 1
         lines += _lines(block, console)
+    if console.color_system is None:
+        return "\n".join(line.plain.rstrip() for line in lines)
     for line in lines:
         line.rstrip()
-    console.print(Text("\n").join(lines), soft_wrap=True)
+    with console.capture() as styled:
+        console.print(Text("\n").join(lines), soft_wrap=True)
+    return styled.get()
 
 
 def _lines(block: Block, console: Console) -> Iterable[Text]:
@@ -54,7 +58,10 @@ def _lines(block: Block, console: Console) -> Iterable[Text]:
 
 
 def _text(value: Cell | str) -> Text:
-    return Text.assemble((inert(cell(value).text).replace("\n", "\\n"), _STYLES[cell(value).tone]))
+    shown = cell(value)
+    text = Text(inert(shown.text).replace("\n", "\\n").replace("\t", "\\t"))
+    text.stylize(_STYLES[shown.tone])
+    return text
 
 
 def _wrap(value: Cell | str, console: Console, width: int) -> Iterable[Text]:

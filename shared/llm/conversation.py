@@ -3,8 +3,7 @@
 import json
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from shared.contract import Usage
 
@@ -23,8 +22,7 @@ class ToolCall:
     """JSON text, as a model writes it. It may be broken."""
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(NamedTuple):
     role: Literal["system", "user", "assistant", "tool"]
     text: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
@@ -32,9 +30,7 @@ class Message:
 
     @property
     def content(self) -> str:
-        if not self.tool_calls:
-            return self.text
-        return "\n".join([self.text, *(call.arguments for call in self.tool_calls)])
+        return _with_arguments(self.text, self.tool_calls)
 
 
 @dataclass(frozen=True)
@@ -44,27 +40,25 @@ class Tool:
     parameters: Schema = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Conversation:
+class Conversation(NamedTuple):
     messages: tuple[Message, ...]
     tools: tuple[Tool, ...] = ()
     response_schema: Schema | None = None
     tool_use: Literal["parallel", "one", "none"] = "parallel"
 
-    @cached_property
+    @property
     def text(self) -> str:
-        return "\n".join(message.content for message in self.messages)
+        return "\n".join([message.content for message in self.messages])
 
     def said_by(self, *roles: str) -> str:
-        return "\n".join(message.content for message in self.messages if message.role in roles)
+        return "\n".join([message.content for message in self.messages if message.role in roles])
 
     def tool(self, name: str) -> Tool | None:
         """Also finds a tool under the prefix of an MCP server, as in `mcp__server__name`."""
         return next((tool for tool in self.tools if tool.name.split("__")[-1] == name), None)
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(NamedTuple):
     text: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
     cut: bool = False
@@ -72,13 +66,20 @@ class Reply:
 
     @property
     def content(self) -> str:
-        return Message("assistant", self.text, self.tool_calls).content
+        return _with_arguments(self.text, self.tool_calls)
+
+
+_NEXT_TURN = Message("user")
+
+
+def _with_arguments(text: str, calls: tuple[ToolCall, ...]) -> str:
+    return "\n".join([text, *(call.arguments for call in calls)]) if calls else text
 
 
 def check_tool_calls(conversation: Conversation) -> None:
     """Refuse, as providers do, a tool call left unanswered and a result that answers none."""
     waiting: set[str | None] = set()
-    for message in (*conversation.messages, Message("user")):
+    for message in (*conversation.messages, _NEXT_TURN):
         if message.role == "tool":
             if message.tool_call_id not in waiting:
                 raise BadRequest(f"tool result for unknown tool call id {message.tool_call_id!r}")

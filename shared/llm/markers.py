@@ -6,13 +6,15 @@ All have the same length in every run, which keeps request bytes repeatable.
 import hashlib
 import re
 import secrets
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, get_args
 
 Kind = Literal["subtask", "finding", "synthesis", "receipt", "report", "reason", "fault"]
 
 PATTERN = re.compile(
     r"(subtask|finding|synthesis|receipt|report|reason|fault)-([0-9]{3})-[0-9a-f]{8}"
 )
+_OF_KIND = {kind: re.compile(kind + r"-[0-9]{3}-[0-9a-f]{8}") for kind in get_args(Kind)}
 PROCESS_SECRET = secrets.token_hex(8)
 
 
@@ -21,6 +23,7 @@ def digest(secret: str, text: str, size: int = 4) -> str:
     return hashlib.blake2s(data, key=secret.encode(), digest_size=size).hexdigest()
 
 
+@lru_cache(maxsize=4096)
 def make(kind: Kind, number: int = 1, secret: str = PROCESS_SECRET) -> str:
     stem = f"{kind}-{number % 1000:03}"
     return f"{stem}-{digest(secret, stem)}"
@@ -28,7 +31,7 @@ def make(kind: Kind, number: int = 1, secret: str = PROCESS_SECRET) -> str:
 
 def find(kind: Kind, text: str) -> list[str]:
     """The distinct markers of one kind, in order of appearance."""
-    return list(dict.fromkeys(re.findall(kind + r"-[0-9]{3}-[0-9a-f]{8}", text)))
+    return list(dict.fromkeys(_OF_KIND[kind].findall(text)))
 
 
 def genuine(kind: Kind, text: str, secret: str) -> list[str]:

@@ -106,7 +106,7 @@ class _Turn:
         return self.call([(tool.name, arguments) for arguments in filled])
 
     def say(self, text: str, items: Sequence[str] = ()) -> Reply:
-        tool = next(filter(None, map(self.conversation.tool, _ANSWER_TOOLS)), None)
+        tool = next((tool for tool in self.conversation.tools if tool.name in _ANSWER_TOOLS), None)
         if tool and self.conversation.tool_use != "none":
             return self.call([(tool.name, schemas.fill(tool.parameters, text, items))])
         if schema := self.conversation.response_schema:

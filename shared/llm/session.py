@@ -4,18 +4,18 @@ import itertools
 import secrets
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Protocol
-
-from aiohttp import web
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from shared.llm.conversation import Conversation
 from shared.llm.faults import Answer
 from shared.llm.roles import Role
 from shared.llm.wire import Body
 
+if TYPE_CHECKING:
+    from aiohttp import web
 
-@dataclass(frozen=True)
-class ModelCall:
+
+class ModelCall(NamedTuple):
     number: int
     role: Role
     subtask: int | None
@@ -29,7 +29,7 @@ class Record(Protocol):
 Intercept = Callable[[ModelCall, Answer], Awaitable[Answer]]
 """Sees each call with the responder's answer. It may wait, and may answer otherwise."""
 
-Upstream = Callable[[web.Request, Body, dict[str, Any]], Awaitable[web.StreamResponse]]
+Upstream = Callable[["web.Request", Body, dict[str, Any]], Awaitable["web.StreamResponse"]]
 """Answers in the responder's place, and writes what it served into the given outcome."""
 
 
