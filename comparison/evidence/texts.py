@@ -10,8 +10,10 @@ from shared.llm import markers
 _CHANGING_LENGTH = [
     (re.compile(r"<scratch>[\w/.-]*"), "<path>"),
     (re.compile(r"127\.0\.0\.1:\d+"), "<address>"),
-    # Some frameworks tell the model how long a worker took, and about the machine.
-    (re.compile(r"(duration_ms|subagent_tokens): \d+"), r"\1: <n>"),
+    # Some frameworks tell the model when and how long a worker ran, and about the machine.
+    (re.compile(r"duration_ms(: |=)[\d.]+"), r"duration_ms\1<n>"),
+    (re.compile(r"subagent_tokens: \d+"), "subagent_tokens: <n>"),
+    (re.compile(r"datetime\([\d, ]+"), "datetime(<date>"),
     (re.compile(r" - (OS Version|Platform|Shell|Is a git repository): [^\n\\]*"), r" - \1: <host>"),
 ]
 _CHANGING = [
@@ -32,8 +34,9 @@ def normalise(text: str) -> str:
 
 
 def normalised_bytes(history: History) -> int:
+    """Of the first trial alone, so that the number of repeats does not count."""
     total = 0
-    for call in history.calls:
+    for call in history.trial(history.given["trial"]).calls:
         body = call.request.get("body", "")
         for pattern, blank in _CHANGING_LENGTH:
             body = pattern.sub(blank, body)

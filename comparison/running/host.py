@@ -119,14 +119,14 @@ class Host:
 
 @asynccontextmanager
 async def hosting(program: Program, log: Log, *, tuned: bool = True) -> AsyncIterator[Host]:
-    """A host that has finished its imports. Untuned, it imports as a user's program would."""
+    """A host that has finished its imports. Untuned, it leaves the garbage collector alone."""
     home = Path(tempfile.mkdtemp(dir=program.scratch))
     ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)
     config = {
         "package": program.harness.package,
         "folder": str(program.harness.folder),
         "modules": program.modules,
-        "preload": program.preload if tuned else [],
+        "preload": program.preload,
         "channel": theirs.fileno(),
         "tuned": tuned,
     }

@@ -123,8 +123,10 @@ def python_range(subject: Subject) -> str | None:
 
 
 @dimension
-def licence(subject: Subject) -> str | None:
-    return footprint.licence(subject.framework)
+def licence(subject: Subject) -> str:
+    if (stated := footprint.licence(subject.framework)) is None:
+        raise NotMeasured("its package metadata names none")
+    return stated
 
 
 @dimension

@@ -13,6 +13,7 @@ from comparison.views.blocks import (
     Items,
     Paragraph,
     Table,
+    counted,
     figure,
 )
 from comparison.views.harness_notes import DECLARED
@@ -88,8 +89,8 @@ def method(document: Document) -> str:
     live = settings.get("live_model")
     tokens = "the provider's token counts" if live else "an estimate: the fake's token counts"
     return (
-        f"Medians (lowest to highest) over {len(settings.get('topics', []))} topics and "
-        f"{settings.get('repeats')} repeats. USD is "
+        f"Medians (lowest to highest) over {counted(len(settings.get('topics', [])), 'topic')} and "
+        f"{counted(settings.get('repeats'), 'repeat')}. USD is "
         f"{tokens} at the price of {settings.get('price_as')}. {NOT_MEASURED}: not measured."
     )
 
