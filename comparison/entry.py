@@ -6,10 +6,12 @@ import gc
 def main() -> None:
     # Start-up makes many objects and no garbage. Commands that run for long collect again.
     gc.disable()
-    from comparison import cli
-
     try:
+        from comparison import cli
+
         cli.main()
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
     finally:
         # Python collects on its way out too, and skips what is frozen.
         gc.freeze()

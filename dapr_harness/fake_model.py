@@ -6,9 +6,13 @@ from dapr_agents.llm.chat import ChatClientBase
 from dapr_agents.llm.utils import RequestHandler
 from dapr_agents.types.message import LLMChatResponse
 
-from shared.llm import openai_chat
-from shared.llm.conversation import estimate_usage
+from shared.llm.conversation import Conversation, Message, Tool, ToolCall
 from shared.llm.responder import respond
+
+
+def translate(message: dict[str, Any]) -> Message:
+    calls = (ToolCall(call["id"], **call["function"]) for call in message.get("tool_calls") or ())
+    return Message(message["role"], message.get("content") or "", tuple(calls))
 
 
 class FakeChatClient(ChatClientBase):
@@ -22,17 +26,24 @@ class FakeChatClient(ChatClientBase):
     def generate(self, messages: Any = None, **options: Any) -> Any:
         shape = options.get("response_format")
         request = RequestHandler.process_params(
-            {"model": "fake", "messages": RequestHandler.normalize_chat_messages(messages)},
-            llm_provider="openai",
-            tools=options.get("tools"),
-            response_format=shape,
+            {}, llm_provider="openai", tools=options.get("tools")
         )
-        conversation = openai_chat.parse(request)
-        reply = respond(conversation)
+        functions = [tool["function"] for tool in request.get("tools") or ()]
+        reply = respond(
+            Conversation(
+                tuple(map(translate, RequestHandler.normalize_chat_messages(messages))),
+                tuple(Tool(each["name"], parameters=each["parameters"]) for each in functions),
+                shape.model_json_schema() if shape else None,
+            )
+        )
         if shape:
             return shape.model_validate_json(reply.text)
-        completion = openai_chat.plain(request, reply, estimate_usage(conversation, reply))
-        return LLMChatResponse(results=completion["choices"])
+        calls = [
+            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
+            for c in reply.tool_calls
+        ]
+        message = {"role": "assistant", "content": reply.text or None, "tool_calls": calls or None}
+        return LLMChatResponse.model_validate({"results": [{"message": message}]})
 
 
 def make_model() -> FakeChatClient:

@@ -2,6 +2,7 @@ import pytest
 import toys
 from support import compare, compare_json
 
+from comparison.harnesses import catalog
 from comparison.scorecard import source
 
 PREAMBLE = "Be very careful. " * 10
@@ -60,6 +61,16 @@ def test_lines_are_counted_in_a_namespace_package():
     assert 0 < low <= row["facts"]["peak_rss_mb"] <= high
     recovery = ran.document["harnesses"]["langgraph"]["checks"]["recovery"]
     assert (recovery["retries"]["by"], recovery["timeouts"]["by"]) == ("probe", "declared")
+
+
+def test_code_moved_into_a_helper_still_counts(tmp_path):
+    edits = [
+        toys.Edit("model.py", None, "from .helper import X"),
+        toys.Edit("helper.py", None, "X = 1"),
+    ]
+    plain, split = toys.build(tmp_path, "plain"), toys.build(tmp_path, "split", edits)
+    before, after = (source.code_lines(catalog.load(toy).own_code) for toy in (plain, split))
+    assert after == before + 2
 
 
 def test_prose_places_are_the_harnesss_own_words(tmp_path):

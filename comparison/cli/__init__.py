@@ -1,6 +1,5 @@
 """The command line. Commands import the engine only when they need it, to start quickly."""
 
-import signal
 import sys
 import tomllib
 from collections.abc import Callable
@@ -46,8 +45,6 @@ def main(arguments: list[str] | None = None) -> None:
         _leave(2, str(error))
     except Unmeasurable as error:
         _leave(3, str(error))
-    except KeyboardInterrupt:
-        _leave(128 + signal.SIGINT, "Interrupted.")
     except OSError as error:
         _leave(3, f"{error.strerror or error}{f': {error.filename}' if error.filename else '.'}")
 

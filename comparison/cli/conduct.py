@@ -18,7 +18,8 @@ from comparison.evidence import saved
 from comparison.evidence.results import Document
 from comparison.harnesses.catalog import Harness
 from comparison.harnesses.versions import Versions, parse_requirement
-from comparison.measuring.comparison_run import ComparisonRun, Entrant
+from comparison.measuring.comparison_run import ComparisonRun
+from comparison.measuring.entrant import Entrant
 from comparison.settings import Settings
 from comparison.views import markdown, run_page
 
@@ -36,13 +37,13 @@ def conduct(
     out: Path | None,
     finish: Callable[[Document, ComparisonRun], None] | None = None,
 ) -> None:
-    entrants = [_entrant(harness, selection, versions) for harness in selection.harnesses]
+    progress = Progress()
+    entrants = [_entrant(harness, selection, versions, progress) for harness in selection.harnesses]
     if out:
         saved.check_destination(out)
-    progress = Progress()
     cases = make_cases(progress)
     with janitor.guarded_scratch() as scratch:
-        run = ComparisonRun(entrants, cases, settings, scratch, progress)
+        run = ComparisonRun(entrants, cases, settings, scratch, progress.announce)
         try:
             progress.expect(len(entrants) * len(cases))
             document = run_stoppable(run.document())
@@ -77,7 +78,9 @@ def exit_status(document: Document, named: set[str]) -> int:
     return 3 if missed or "error" in statuses else 0
 
 
-def _entrant(harness: Harness, selection: Selection, versions: Versions) -> Entrant:
+def _entrant(
+    harness: Harness, selection: Selection, versions: Versions, progress: Progress
+) -> Entrant:
     manifest = harness.manifest
     for probe in (*manifest.unsupported, *manifest.remedies):
         if probe not in PROBES:
@@ -91,7 +94,9 @@ def _entrant(harness: Harness, selection: Selection, versions: Versions) -> Entr
         canonicalize_name(package) in versions.names for package in manifest.packages[:1]
     )
     install = selection.install_all or harness.name in selection.named or wanted
-    return Entrant(harness, versions.applied_to(harness, selection.harnesses), install)
+    return Entrant(
+        harness, versions.applied_to(harness, selection.harnesses), install, progress.advance
+    )
 
 
 def _save(document: Document, histories: Path, out: Path | None) -> str | None:

@@ -9,7 +9,6 @@ from typing import Any
 
 from comparison.cli.output import complain
 from comparison.errors import Unmeasurable
-from comparison.evidence.results import Result
 
 _CLEAR_LINE = "\r\x1b[K"
 
@@ -32,7 +31,7 @@ class Progress:
         complain(message)
         self._draw()
 
-    def advance(self, result: Result) -> None:
+    def advance(self) -> None:
         self._done += 1
         self._draw()
 

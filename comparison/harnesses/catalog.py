@@ -14,6 +14,7 @@ from comparison.toml_files import read_toml
 
 MANIFEST = "harness.toml"
 PATTERN_FILES = ("orchestrator_workers.py", "human_in_the_loop.py", "model.py")
+_RELATIVE_IMPORT = re.compile(r"^\s*from \.(\w*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,17 @@ class Harness:
     @property
     def inputs(self) -> Path:
         return self.folder / "requirements.in"
+
+    @property
+    def own_code(self) -> list[Path]:
+        """The pattern and model files, with any modules of the harness that they import."""
+        files = [path for name in PATTERN_FILES if (path := self.folder / name).is_file()]
+        for file in files:
+            for module, names in _RELATIVE_IMPORT.findall(file.read_text("utf-8-sig", "replace")):
+                for name in [module] if module else re.findall(r"\w+", names):
+                    if (path := self.folder / f"{name}.py").is_file() and path not in files:
+                        files.append(path)
+        return files
 
     @property
     def pinned_versions(self) -> dict[str, str]:

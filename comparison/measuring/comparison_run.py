@@ -3,29 +3,23 @@
 import asyncio
 import importlib
 import json
-import secrets
-import sys
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from comparison import VERSION, places
 from comparison.cases.case import Case
-from comparison.errors import Unavailable, Unmeasurable
-from comparison.evidence.results import SCORECARD, Document, Result, Status
-from comparison.evidence.saved import HISTORIES
-from comparison.evidence.scrubbing import Scrubber
-from comparison.harnesses import engines, environments
+from comparison.errors import Unmeasurable
+from comparison.evidence.results import SCORECARD, Document
 from comparison.harnesses.catalog import PATTERN_FILES, Harness
 from comparison.harnesses.environments import Environment
 from comparison.harnesses.installer import Installer
-from comparison.harnesses.versions import Versions
 from comparison.measuring import description
-from comparison.measuring.eligibility import ruled_out
-from comparison.measuring.one_case import Archive, CaseRun
+from comparison.measuring.archive import archive_in
+from comparison.measuring.entrant import Entrant
+from comparison.measuring.one_case import CaseRun
 from comparison.running.bench import Bench
 from comparison.running.host import Program, hosting
 from comparison.running.logs import Log
@@ -38,24 +32,6 @@ if TYPE_CHECKING:
 _IMPORT_SECONDS = 120
 
 
-class Progress(Protocol):
-    def announce(self, message: str) -> None: ...
-
-    def advance(self, result: Result) -> None: ...
-
-
-@dataclass
-class Entrant:
-    harness: Harness
-    versions: Versions
-    install: bool
-    """Whether to install it if it is missing, rather than skip it."""
-    environment: Environment | None = None
-    pinned: Environment | None = None
-    engine: engines.Engine | None = None
-    results: dict[str, Result] = field(default_factory=dict)
-
-
 class ComparisonRun:
     def __init__(
         self,
@@ -63,27 +39,31 @@ class ComparisonRun:
         cases: Sequence[Case],
         settings: Settings,
         scratch: Path,
-        progress: Progress,
+        announce: Callable[[str], None],
     ) -> None:
         self.entrants = entrants
         self.cases = cases
         self.settings = settings
         self.scratch = scratch
-        self.progress = progress
+        self.announce = announce
         self.exports: list[bytes] = []
-        scrub = _scrubber(scratch, [entrant.harness for entrant in entrants])
-        self.archive = Archive(scratch / "run", f"{HISTORIES}/{secrets.token_hex(4)}", scrub)
+        self.archive = archive_in(scratch, [entrant.harness for entrant in entrants])
 
     async def document(self) -> Document:
         # All installs end first, so that none disturbs a measurement.
-        installer = Installer(self.scratch, self.progress.announce)
-        await asyncio.gather(*(self._prepare(entrant, installer) for entrant in self.entrants))
+        installer = Installer(self.scratch, self.announce)
+        await asyncio.gather(
+            *(e.prepare(self.cases, self.settings, installer) for e in self.entrants)
+        )
         async with AsyncExitStack() as stack:
             server = asyncio.create_task(_start_server(stack))
             stack.callback(server.cancel)
             await self._run_all([c for c in self.cases if c.name != SCORECARD], server, False)
             await self._run_all([c for c in self.cases if c.name == SCORECARD], server, True)
-        document = Document(
+        results = [e.results[case.name] for e in self.entrants for case in self.cases]
+        for result in results:
+            result.reason = result.reason and self.archive.scrub(result.reason)
+        return Document(
             created=datetime.now(UTC).isoformat(timespec="seconds"),
             tool_version=VERSION,
             machine=description.of_machine(),
@@ -97,30 +77,8 @@ class ComparisonRun:
                 )
                 for e in self.entrants
             },
-            results=[e.results[case.name] for e in self.entrants for case in self.cases],
+            results=results,
         )
-        return document
-
-    async def _prepare(self, entrant: Entrant, installer: Installer) -> None:
-        harness = entrant.harness
-        try:
-            if not entrant.install and not environments.is_installed(harness):
-                raise Unavailable(f"not installed: run `{places.program()} install {harness.name}`")
-            entrant.engine = engines.choose(harness.manifest.engines)
-            for case in self.cases:
-                if row := ruled_out(
-                    case, harness, entrant.engine, self.settings, bool(entrant.versions)
-                ):
-                    self._keep(entrant, row)
-            if all(entrant.results.get(c.name, None) and self.settings.live for c in self.cases):
-                return
-            entrant.environment = await installer.ensure(harness, entrant.versions)
-            if entrant.versions and any("other versions" in case.needs for case in self.cases):
-                entrant.pinned = await installer.ensure(harness)
-        except Unavailable as reason:
-            self._keep_rest(entrant, self.cases, "skipped", str(reason))
-        except Unmeasurable as reason:
-            self._keep_rest(entrant, self.cases, "error", str(reason))
 
     async def _run_all(self, cases: list[Case], server: Awaitable["Server"], alone: bool) -> None:
         capacity = Capacity(1 if alone else self.settings.jobs)
@@ -155,7 +113,7 @@ class ComparisonRun:
                         host = await stack.enter_async_context(hosting(program, log))
                 except Unmeasurable as reason:
                     path = self.archive.write_log(f"{entrant.harness.name}/import", log)
-                    self._keep_rest(entrant, cases, "error", _with_cure(reason, entrant), path)
+                    entrant.keep_rest(cases, "error", _with_cure(reason, entrant), path)
                     return
             on_traces = self.exports.append if self.settings.otlp else None
             forking = host if host and host.can_fork else None
@@ -164,7 +122,7 @@ class ComparisonRun:
             )
 
             async def run(case: Case) -> None:
-                self._keep(entrant, await CaseRun(case, bench, capacity, self.archive).result())
+                entrant.keep(await CaseRun(case, bench, capacity, self.archive).result())
 
             async with asyncio.TaskGroup() as group:
                 for case in cases:
@@ -180,30 +138,6 @@ class ComparisonRun:
         preload = harness.manifest.preload
         return Program(harness, environment, modules, preload, self.scratch, deadline)
 
-    def _keep(self, entrant: Entrant, result: Result) -> None:
-        entrant.results[result.case] = result
-        self.progress.advance(result)
-
-    def _keep_rest(
-        self,
-        entrant: Entrant,
-        cases: Sequence[Case],
-        status: Status,
-        why: str,
-        log: str | None = None,
-    ) -> None:
-        reason = " ".join(self.archive.scrub(why).split())
-        for case in cases:
-            if case.name not in entrant.results:
-                row = Result(
-                    harness=entrant.harness.name,
-                    case=case.name,
-                    status=status,
-                    reason=reason,
-                    log=log,
-                )
-                self._keep(entrant, row)
-
 
 async def _start_server(stack: AsyncExitStack) -> "Server":
     # aiohttp takes as long to import as a small framework, so the first hosts start meanwhile.
@@ -217,15 +151,3 @@ def _with_cure(reason: Unmeasurable, entrant: Entrant) -> str:
         return str(reason)
     command = f"{places.program()} install {entrant.harness.name} --again"
     return f"{reason}. If its environment is damaged, run `{command}`"
-
-
-def _scrubber(scratch: Path, harnesses: list[Harness]) -> Scrubber:
-    paths = {
-        Path.home(): "<home>",
-        Path(sys.base_prefix): "<python>",
-        places.ROOT: "<project>",
-        **{harness.folder: f"<{harness.package}>" for harness in harnesses},
-        places.cache(): "<cache>",
-        scratch: "<scratch>",
-    }
-    return Scrubber({str(path): name for path, name in paths.items() if len(path.parts) > 1})

@@ -7,7 +7,7 @@ import psutil
 from packaging.utils import canonicalize_name
 
 from comparison.evidence.results import HarnessInfo
-from comparison.harnesses.catalog import PATTERN_FILES, Harness
+from comparison.harnesses.catalog import Harness
 from comparison.harnesses.engines import Engine
 from comparison.harnesses.environments import Environment
 from comparison.harnesses.versions import Versions
@@ -21,7 +21,6 @@ def of_harness(
     manifest = harness.manifest
     packages = environment.packages if environment else {}
     own = map(canonicalize_name, manifest.packages)
-    files = [harness.folder / name for name in PATTERN_FILES]
     return HarnessInfo(
         title=manifest.title,
         baseline=manifest.baseline,
@@ -38,7 +37,7 @@ def of_harness(
         store=manifest.gate.store,
         tracing=manifest.tracing,
         overrides=manifest.overrides,
-        code={f.name: f.read_text("utf-8-sig", "replace") for f in files if f.is_file()},
+        code={f.name: f.read_text("utf-8-sig", "replace") for f in harness.own_code},
     )
 
 

@@ -4,11 +4,10 @@ from comparison.cases.case import Case
 from comparison.evidence.results import Result, Status
 from comparison.harnesses.catalog import Harness
 from comparison.harnesses.engines import Engine
-from comparison.settings import Settings
 
 
 def ruled_out(
-    case: Case, harness: Harness, engine: Engine | None, settings: Settings, other_versions: bool
+    case: Case, harness: Harness, engine: Engine | None, other_versions: bool
 ) -> Result | None:
     manifest, gate = harness.manifest, harness.manifest.gate
 
@@ -17,8 +16,6 @@ def ruled_out(
             harness=harness.name, case=case.name, status=status, reason=reason, source=source
         )
 
-    if settings.live and manifest.wire != "openai-chat":
-        return row("skipped", f"it speaks {manifest.wire}, and the endpoint is OpenAI-compatible")
     if claim := manifest.unsupported.get(case.probe or ""):
         return row("unsupported", claim.reason, claim.source)
     if "native gate" in case.needs and gate.kind == "glue":

@@ -2,17 +2,14 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from comparison.cases import stimuli
 from comparison.cases.case import Case, Stimulus
 from comparison.evidence import story, texts
 from comparison.evidence.results import SCORECARD, Evidence, Finding, Remedy, Repeats, Result
-from comparison.evidence.scrubbing import Scrubber
+from comparison.measuring.archive import Archive
 from comparison.running.bench import Bench
-from comparison.running.logs import Log
 from comparison.running.recording import Recording
 from comparison.running.scripting import scripted
 from comparison.running.slots import Capacity
@@ -21,26 +18,6 @@ from shared.contract import Endpoint
 
 # A trial that has rested this long is waiting, and its core can go to another.
 _WAITING_AFTER_SECONDS = 0.06
-
-
-@dataclass(frozen=True)
-class Archive:
-    """Where histories and logs are written, and what is kept out of them."""
-
-    root: Path
-    folder: str
-    scrub: Scrubber
-
-    def write(self, name: str, lines: Iterable[str]) -> str:
-        relative = f"{self.folder}/{name}"
-        (self.root / relative).parent.mkdir(parents=True, exist_ok=True)
-        with (self.root / relative).open("w", encoding="utf-8") as file:
-            file.writelines(lines)
-        return relative
-
-    def write_log(self, stem: str, log: Log) -> str | None:
-        text = log.close()
-        return self.write(f"{stem}.log", [self.scrub(text)]) if text else None
 
 
 @dataclass(frozen=True)
@@ -124,8 +101,6 @@ class CaseRun:
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             # A harness can report nonsense, and that must cost only its own row.
             finding = Finding(status="error", reason=f"its history cannot be judged: {error!r}")
-        if self.bench.engine:
-            finding.facts["engine"] = self.bench.engine.name
         is_pattern = not self.case.probe and self.case.name != SCORECARD
         return Evidence(
             **dict(finding),

@@ -62,6 +62,7 @@ class Trial:
         self._exits = AsyncExitStack()
         self._url = ""
         self._allowed = 0.0
+        self._obstacle: Unmeasurable | None = None
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
@@ -134,6 +135,8 @@ class Trial:
         rested.add_done_callback(lambda _: self._changed.set())
         try:
             while not condition():
+                if self._obstacle:
+                    raise self._obstacle
                 if self._recording.full:
                     raise Unmeasurable("the harness sent more than one case may record")
                 if self._processes.index(process) + 1 in self._ended:
@@ -208,7 +211,13 @@ class Trial:
             self._ended.add(data["process"])
         event = self.note(kind, **{**data, **answer})
         if handler := self.handlers.get(kind):
-            answer.update(await handler(event) or {})
+            try:
+                answer.update(await handler(event) or {})
+            except Unmeasurable as error:
+                # Raised where the stimulus waits. The harness gets no answer, and is killed.
+                self._obstacle = error
+                self._changed.set()
+                await asyncio.Future()
         return answer
 
     def _on_exit(self, number: int, code: int) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from comparison.evidence.history import History
-from comparison.harnesses.catalog import PATTERN_FILES, Harness
+from comparison.harnesses.catalog import Harness
 from comparison.harnesses.engines import Engine
 from comparison.harnesses.environments import Environment
 from comparison.scorecard import case, footprint
@@ -47,7 +47,7 @@ class Subject:
 
     @property
     def files(self) -> list[Path]:
-        found = [path for name in PATTERN_FILES if (path := self.harness.folder / name).is_file()]
+        found = self.harness.own_code
         if not found:
             raise NotMeasured("it has no pattern files")
         return found

@@ -20,7 +20,7 @@ for (const button of all("#matrix td button")) {
 // Best first. A harness stands as its worst need does.
 const STANDINGS = {
   qualifies: "qualifies",
-  with_remedy: "with a remedy",
+  with_remedy: "remedy",
   unknown: "unknown",
   excluded: "excluded",
 };
