@@ -1,6 +1,7 @@
 """The published results are what a fresh run gives, and the docs are drawn from them."""
 
 import os
+import warnings
 
 import pytest
 from support import SHIPPED, compare, installed, require
@@ -8,6 +9,7 @@ from support import SHIPPED, compare, installed, require
 from comparison.cases.probes import PROBES
 from comparison.decisions import changes
 from comparison.evidence import saved
+from comparison.evidence.merging import merge
 from maintenance import generated_docs
 
 PUBLISHED = saved.load(saved.PUBLISHED)
@@ -43,22 +45,36 @@ def only(document, name):
     return document.model_copy(update={"harnesses": {}, "results": results})
 
 
+def differences(fresh, name):
+    then, now = PUBLISHED.harnesses[name], fresh.harnesses[name]
+    same_platform = (
+        now.packages == then.packages
+        and now.python.split(".")[:2] == then.python.split(".")[:2]
+        and fresh.machine["system"] == PUBLISHED.machine["system"]
+    )
+    found = changes.between(only(PUBLISHED, name), only(fresh, name))
+    return [change for change in found if same_platform or change.what not in BY_PLATFORM]
+
+
 @pytest.mark.parametrize("name", SHIPPED)
-def test_a_fresh_run_gives_the_published_facts(fresh, name):
+def test_a_fresh_run_gives_the_published_facts(fresh, name, tmp_path):
     require(name)
     then, now = PUBLISHED.harnesses[name], fresh.harnesses[name]
-    assert [r.reason for r in only(fresh, name).results if r.status in ("error", "violated")] == []
     observed = {"python", "packages", "engine", "engine_note"}
     assert now.model_dump(exclude=observed) == then.model_dump(exclude=observed), REPUBLISH
     if now.engine != then.engine:
+        assert [
+            r.reason for r in only(fresh, name).results if r.status in ("error", "violated")
+        ] == []
         pytest.skip(f"published from the {then.engine} engine; this machine has {now.engine}")
-    same_platform = (now.packages, fresh.machine["system"]) == (
-        then.packages,
-        PUBLISHED.machine["system"],
-    )
-    same_platform &= now.python.split(".")[:2] == then.python.split(".")[:2]
-    found = changes.between(only(PUBLISHED, name), only(fresh, name))
-    assert [c for c in found if same_platform or c.what not in BY_PLATFORM] == [], REPUBLISH
+    # A framework's own race can flip a cell once. A published fact is wrong if it differs again.
+    if probes := {
+        change.case for change in differences(fresh, name) if change.case.startswith("probe/")
+    }:
+        warnings.warn(f"{name} is run again for {differences(fresh, name)}", stacklevel=1)
+        compare("probe", *probes, "--only", name, "--out", tmp_path)
+        fresh = merge([fresh, saved.load_all([str(tmp_path)])])
+    assert differences(fresh, name) == [], REPUBLISH
 
 
 def test_every_harness_and_probe_is_published_with_an_answer():

@@ -103,7 +103,12 @@ def _kind(case: str, old: Evidence | None, new: Evidence | None) -> Kind | None:
     assert old and new
     if _good(old) != _good(new):
         return "regression" if _good(old) else "improvement"
-    return "changed" if _outcome(old) != _outcome(new) else None
+    steady = "verdict" not in _unsteady(old, new)
+    return "changed" if steady and _outcome(old) != _outcome(new) else None
+
+
+def _unsteady(*runs: Evidence) -> set[str]:
+    return {name for run in runs if run.repeats for name in run.repeats.unsteady}
 
 
 def _row(harness: str, case: str, old: Result | None, new: Result | None) -> Iterator[Change]:
@@ -121,7 +126,7 @@ def _row(harness: str, case: str, old: Result | None, new: Result | None) -> Ite
             continue
         if before is not None and after is None and not old.probe:
             yield Change("lost", harness, case, fact, before, after)
-        elif fact not in NOISY and not (same_size and fact.endswith(_SIZES)):
+        elif fact not in NOISY | _unsteady(old, new) and not (same_size and fact.endswith(_SIZES)):
             yield Change("changed", harness, case, fact, before, after)
     for what in {**old.texts, **new.texts} if old.texts and new.texts else ():
         was, now = [texts.get(what, "").splitlines() for texts in (old.texts, new.texts)]

@@ -48,6 +48,8 @@ class Repeats(Model):
     yes: int
     no: int
     unknown: int
+    unsteady: list[str] = []
+    """The facts, and "verdict", that were not the same in every run."""
 
 
 class Finding(Model):

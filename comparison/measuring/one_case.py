@@ -43,7 +43,17 @@ class CaseRun:
         if repeat == 1:
             return runs[0]
         tally = Counter(run.holds for run in runs)
-        repeats = Repeats(runs=repeat, yes=tally[True], no=tally[False], unknown=tally[None])
+        details = [{**run.facts, "verdict": run.verdict} for run in runs]
+        unsteady = {
+            key for one in details for key in one if any(d.get(key) != one[key] for d in details)
+        }
+        repeats = Repeats(
+            runs=repeat,
+            yes=tally[True],
+            no=tally[False],
+            unknown=tally[None],
+            unsteady=sorted(unsteady),
+        )
         if len(tally) == 1:
             return runs[0].model_copy(update={"repeats": repeats})
         # The run that did not hold is the one whose story is wanted.

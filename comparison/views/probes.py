@@ -37,7 +37,8 @@ def words(evidence: Evidence) -> str:
     if evidence.facts.get("seconds") is not None:
         text += f" ({figure(evidence.facts['seconds'])} s)"
     if evidence.repeats and evidence.holds is not None:
-        text += f" (held {evidence.repeats.yes} of {evidence.repeats.runs})"
+        details = "; the details vary" * ("verdict" in evidence.repeats.unsteady)
+        text += f" (held {evidence.repeats.yes} of {evidence.repeats.runs}{details})"
     return text
 
 
