@@ -29,9 +29,9 @@ def pick(name: str, known: Iterable[str], what: str) -> str:
     names = list(known)
     if canonical(name) in names:
         return canonical(name)
-    nearest = difflib.get_close_matches(canonical(name), names, n=1, cutoff=0)
-    hint = f" Did you mean {nearest[0]!r}? Known: {', '.join(names)}." if nearest else ""
-    raise BadInput(f"Unknown {what} {name!r}.{hint}")
+    nearest = difflib.get_close_matches(canonical(name), names, n=1, cutoff=0.45)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    raise BadInput(f"Unknown {what} {name!r}.{hint} Known: {', '.join(names) or 'none'}.")
 
 
 def split_names(given: Iterable[str], known: Iterable[str], what: str) -> list[str]:

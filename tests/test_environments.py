@@ -48,7 +48,9 @@ def test_what_is_missing_is_skipped_with_the_command_that_installs_it(tmp_path):
         assert compare("install", name).code == 0
         folder = environments.pinned(SHIPPED[name]).folder
         (tmp_path / "envs" / folder.name).symlink_to(folder)
-    ran = compare_json("orchestrator-workers", env={"HARNESS_COMPARE_CACHE": str(tmp_path)})
+    env = {"HARNESS_COMPARE_CACHE": str(tmp_path), "COLUMNS": "80"}
+    ran = compare_json("orchestrator-workers", env=env)
+    text = compare("show", "last", env=env).out
     assert ran.code == 0
     for result in ran.document["results"]:
         name = result["harness"]
@@ -56,6 +58,7 @@ def test_what_is_missing_is_skipped_with_the_command_that_installs_it(tmp_path):
             assert result["status"] == "ok"
         else:
             assert result["status"] == "skipped" and f"install {name}`" in result["reason"]
+            assert f"skipped: uv run python compare.py install {name}\n" in text
 
 
 def test_install_list_and_uninstall(toy):

@@ -1,10 +1,11 @@
 """`--base-url`, against a second local server that plays a model which knows no markers."""
 
 import json
+from dataclasses import replace
 
 import pytest
 import toys
-from support import compare, compare_json, http_server, installed, saved_text
+from support import compare, compare_json, http_server, installed, require, saved_text
 
 from shared import prompts
 from shared.contract import Usage
@@ -88,6 +89,25 @@ def test_a_model_that_ignores_the_task_is_not_the_frameworks_violation():
     for result in ran.document["results"]:
         assert result["status"] == "error"
         assert result["reason"].startswith("the model did not follow the task")
+
+
+@pytest.mark.parametrize("command", ["orchestrator-workers", "scorecard"])
+def test_a_plan_cut_off_by_the_endpoint_is_named_as_that(command):
+    with provider(lambda _: Reply('{"subtasks": ["Ti', cut=True), []) as url:
+        (result,) = live(url, command, "--only", "vanilla").document["results"]
+    assert result["status"] == "error" and "token limit" in result["reason"]
+
+
+def test_a_model_that_gets_a_tools_arguments_wrong_is_no_violation():
+    require("openai-agents")
+
+    def careless(conversation):
+        reply = obedient(conversation)
+        return reply._replace(tool_calls=[replace(c, arguments="{}") for c in reply.tool_calls])
+
+    with provider(careless, []) as url:
+        (result,) = live(url, "orchestrator-workers", "--only", "openai-agents").document["results"]
+    assert result["reason"].startswith("the model did not follow the task")
 
 
 def test_a_wrong_harness_is_still_caught_on_a_live_model(tmp_path):

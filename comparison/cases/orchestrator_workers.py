@@ -52,7 +52,11 @@ def judge(history: History) -> Finding:
     }
     wanted = history.given["subtasks"]
     if live and any(call.served for call in leaders) and subtasks != wanted:
+        if any(call.served and call.reply["cut"] for call in leaders[:1]):
+            return contract.error("the endpoint cut off the model's plan at its token limit", facts)
         return contract.strayed(f"it gave {count(subtasks, 'subtask')}, not {wanted}", facts)
+    if live and len(findings) < wanted and any(map(_bad_arguments, leaders)):
+        return contract.strayed("it called a tool with invalid arguments", facts)
     if cause := contract.broke_off(history):
         return contract.error(cause, facts)
     answered_workers = {call.subtask for call in workers if call.status}
@@ -88,6 +92,18 @@ def _live_subtasks(leaders: list[Call], findings: list[Call]) -> int:
     calls = [f"{c.name} {c.arguments}" for call in served for c in call.answer.tool_calls]
     handed_out = [c for c in calls if c.startswith(prompts.WORKER_NAME) or _names_worker(c)]
     return len(handed_out) or len(findings)
+
+
+def _bad_arguments(call: Call) -> bool:
+    required = {t.name: t.parameters.get("required", ()) for t in call.conversation.tools}
+    try:
+        return call.served and any(
+            key not in json.loads(c.arguments)
+            for c in call.answer.tool_calls
+            for key in required.get(c.name, ())
+        )
+    except (ValueError, TypeError):
+        return True
 
 
 def _names_worker(call: str) -> bool:

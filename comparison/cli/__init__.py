@@ -7,8 +7,9 @@ from pathlib import Path
 
 import typer
 
+from comparison import VERSION
 from comparison.cli import manage, measure, own, read
-from comparison.cli.output import complain
+from comparison.cli.output import complain, say
 from comparison.errors import BadInput, Unmeasurable, canonical, pick
 
 _HELP = """Run the same agent patterns in many frameworks, and compare what each really did.
@@ -39,7 +40,10 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        arguments = _with_command(sys.argv[1:] if arguments is None else arguments)
+        arguments = sys.argv[1:] if arguments is None else arguments
+        if arguments == ["--version"]:
+            return say(f"harness-compare {VERSION}")
+        arguments = _with_command(arguments)
         _application(arguments[0])(arguments)
     except BadInput as error:
         _leave(2, str(error))

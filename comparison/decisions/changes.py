@@ -124,7 +124,7 @@ def _row(harness: str, case: str, old: Result | None, new: Result | None) -> Ite
         after = new.facts.get(fact)
         if fact == "engine" or before == after or (old.probe and fact not in new.facts):
             continue
-        if before is not None and after is None and not old.probe:
+        if before is not None and after is None and not old.probe and new.status == "ok":
             yield Change("lost", harness, case, fact, before, after)
         elif fact not in NOISY | _unsteady(old, new) and not (same_size and fact.endswith(_SIZES)):
             yield Change("changed", harness, case, fact, before, after)

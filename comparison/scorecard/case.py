@@ -91,6 +91,10 @@ def judge(history: History) -> Finding:
     """Figures count only if every lap kept the pattern's contract."""
     for trial in timed_trials(history):
         if cause := contract.broke_off(trial):
+            started = trial.of("lap_started")
+            if trial.given["live"] and len(started) > len(trial.of("lap_ended")):
+                lap = History([trial.given, *trial.after(started[-1]).events])
+                cause = orchestrator_workers.judge(lap).reason or cause
             return Finding(status="error", reason=cause)
         for finding in map(orchestrator_workers.judge, laps(trial)):
             if finding.status != "ok":

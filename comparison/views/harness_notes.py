@@ -1,9 +1,10 @@
 """What every view says about its harnesses: versions, engines, glue, and rows with no result."""
 
+import re
 from collections.abc import Iterator
 
 from comparison.evidence.results import Document, HarnessInfo, Result
-from comparison.views.blocks import STATUS_TONES, Block, Cell, Items
+from comparison.views.blocks import STATUS_TONES, Block, Cell, Heading, Items
 
 DECLARED = "†"
 DECLARED_KEY = f"{DECLARED} declared by the harness; all else is observed."
@@ -56,10 +57,23 @@ def reasons(results: list[Result]) -> Iterator[Block]:
             Cell(f"{result.status}: {result.reason}", STATUS_TONES[result.status]),
         ): None
         for result in results
-        if result.status != "ok"
+        if result.status != "ok" and not _install_command(result)
     }
     if lines:
         yield Items(list(lines))
+
+
+def _install_command(result: Result) -> str | None:
+    found = re.fullmatch(r"not installed: run `(.*)`", result.reason or "")
+    return found[1] if found else None
+
+
+def not_installed(document: Document) -> Iterator[Block]:
+    """Once for a whole run, and short enough for each command to stay on one line."""
+    commands = {r.harness: command for r in document.results if (command := _install_command(r))}
+    if commands:
+        yield Heading("Not installed", 2)
+        yield Items([(name, Cell(f"skipped: {each}", "dim")) for name, each in commands.items()])
 
 
 def caveats(document: Document, names: list[str] | None = None) -> Iterator[Block]:
@@ -69,6 +83,8 @@ def caveats(document: Document, names: list[str] | None = None) -> Iterator[Bloc
             continue
         if info.engine:
             lines.append((name, f"ran on the {info.engine} engine. {info.engine_note or ''}"))
+        if info.python.split(".")[:2] != str(document.machine.get("python")).split(".")[:2]:
+            lines.append((name, f"ran on Python {info.python}"))
         if info.asked_versions:
             lines.append((name, f"ran on other versions: {', '.join(info.asked_versions)}"))
         if info.gate_kind == "glue":

@@ -90,14 +90,14 @@ def gate_table(document: Document, results: list[Result]) -> Iterator[Block]:
                 info.gate,
             ]
         )
-    decisions = [case.partition("/")[2] for case in cases]
+    decisions = [case.partition("/")[2].replace("ask", "after") for case in cases]
     numbers = [Column(title, numeric=True) for title in ("before", *decisions, "calls", "bytes")]
     mechanism = Column(f"mechanism{DECLARED}", optional=True)
     if rows:
         yield Table([*_IDENTITY, Column(f"gate{DECLARED}"), *numbers, mechanism], rows)
         yield Paragraph(
-            f"before, {', '.join(decisions)}: effects before the decision, and after each. "
-            f"Calls and bytes are those of the {decisions[0]} run.",
+            f"before, {', '.join(decisions)}: effects before the decision, and in all. "
+            f"Calls and bytes are those of {cases[0]}.",
             "dim",
         )
     yield from notes.reasons(results)

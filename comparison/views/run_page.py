@@ -1,4 +1,4 @@
-"""A whole run: whichever of the patterns, probes, scorecard and scorecard it holds."""
+"""A whole run: whichever of the patterns, probes and scorecard it holds."""
 
 from collections.abc import Iterator
 
@@ -14,6 +14,7 @@ def page(document: Document) -> Iterator[Block]:
     yield from patterns.page(document)
     yield from probes.page(document)
     yield from scorecard.page(document)
+    yield from notes.not_installed(document)
     yield from notes.caveats(document)
     if any(info.python for info in document.harnesses.values()):
         yield Paragraph(notes.DECLARED_KEY, "dim")
