@@ -38,9 +38,8 @@ def session(store: Path, **options: Any) -> SnapshotSessionManager:
 
 
 def outcome(result: AgentResult) -> Outcome:
-    return [pending_call(each.reason, each.id) for each in result.interrupts or []] or answer(
-        result
-    )
+    pending = [pending_call(each.reason, each.id) for each in result.interrupts or []]
+    return pending or answer(result)
 
 
 def responses(decisions: list[Decision]) -> list[InterruptResponseContent]:

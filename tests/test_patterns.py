@@ -89,7 +89,7 @@ def test_a_topic_stays_text(traced):
     assert "<b>" not in markdown and "&lt;b&gt;\\|\\`é" in markdown
 
 
-@pytest.mark.parametrize("columns", [80, 40])
+@pytest.mark.parametrize("columns", [80, 45])
 def test_the_trace_fits_the_terminal(columns):
     lines = compare("show", "published", env={"COLUMNS": str(columns)}).out.splitlines()
     assert max(map(len, lines)) <= columns

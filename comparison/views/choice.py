@@ -50,6 +50,7 @@ def page(
         "Probes run against a fake model, and say nothing of answer quality. Each remedy was "
         "measured alone, not with the others. Unknown never counts as yes."
     )
+    yield from notes.who_stores(document, list(questions))
     yield from notes.caveats(document, [c.harness for c in found if c.standing != "excluded"])
 
 

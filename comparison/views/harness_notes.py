@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from comparison.evidence.results import Document, HarnessInfo, Result
-from comparison.views.blocks import STATUS_TONES, Block, Cell, Heading, Items
+from comparison.views.blocks import STATUS_TONES, Block, Cell, Heading, Items, Paragraph
 
 DECLARED = "†"
 DECLARED_KEY = f"{DECLARED} declared by the harness; all else is observed."
@@ -61,6 +61,17 @@ def reasons(results: list[Result]) -> Iterator[Block]:
     }
     if lines:
         yield Items(list(lines))
+
+
+def who_stores(document: Document, probes: list[str]) -> Iterator[Block]:
+    """For probes that restart a paused run, since there the storage is not the framework's."""
+    names = [name for name, i in document.harnesses.items() if i.python and i.store == "caller"]
+    if names and any(probe.startswith(("approval-", "effect-")) for probe in probes):
+        yield Paragraph(
+            f"The caller stores a paused run, as the docs show and with no lock, in{DECLARED}: "
+            f"{', '.join(names)}.",
+            "dim",
+        )
 
 
 def _install_command(result: Result) -> str | None:

@@ -100,6 +100,7 @@ def page(document: Document) -> Iterator[Block]:
             "framework's defaults; a second one is with its documented remedy.",
             "dim",
         )
+    yield from notes.who_stores(document, document.probes)
     yield from unmeasured(document)
 
 

@@ -113,7 +113,18 @@ def _records(table: blocks.Table, shown: list[int], console: Console) -> Iterato
 
 def _signs(matrix: blocks.Matrix, console: Console) -> Iterator[Text]:
     margin = max(_text(row[0]).cell_len for row in matrix.rows) + len(_GAP)
-    per_band = max(1, (console.width - margin - 7) // _SIGN_WIDTH)
+    titles = [cell_len(column.title) for column in matrix.columns[1:]]
+    # As many columns to a band as leave room for each slanted title.
+    per_band = next(
+        (
+            size
+            for size in range(len(titles), 1, -1)
+            if all(
+                margin + n % size * _SIGN_WIDTH + w <= console.width for n, w in enumerate(titles)
+            )
+        ),
+        1,
+    )
     for first in range(1, len(matrix.columns), per_band):
         for n, column in enumerate(matrix.columns[first : first + per_band]):
             guides = Text.assemble(" " * margin, ("│".ljust(_SIGN_WIDTH) * n, "dim"))

@@ -56,7 +56,9 @@ def render(document: Document) -> str:
         highlighted=_highlighted,
         probe_prefix=PROBE_PREFIX,
         probed=probes.measured_harnesses(document),
-        unprobed=_kinds(probes.unmeasured(document)),
+        unprobed=_kinds(
+            [*notes.who_stores(document, document.probes), *probes.unmeasured(document)]
+        ),
         caveats=_kinds([*notes.caveats(document), *notes.not_installed(document)]),
         fan_out_table=_kinds(patterns.fan_out_table(document, fan_outs) if fan_outs else ()),
         gate_table=_kinds(patterns.gate_table(document, gates) if gates else ()),
