@@ -2,6 +2,7 @@ site_name: harness-compare
 site_description: Compare agent frameworks from recorded evidence.
 use_directory_urls: false
 exclude_docs: generated/
+extra_css: [style.css]
 theme:
   name: material
   font: false
@@ -24,7 +25,7 @@ validation:
   omitted_files: warn
   anchors: warn
 nav:
-  - index.md
+  - Start: index.md
   - Decide:
       - choosing.md
       - frameworks.md

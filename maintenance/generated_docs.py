@@ -3,6 +3,7 @@
 All come from the published results, so no figure in them is ever typed.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from comparison.harnesses.catalog import package_name
 from comparison.places import ROOT
 from comparison.views import harness_notes as notes
 from comparison.views import markdown, patterns, probes, scorecard, terminal
-from comparison.views.blocks import Block, Column, Paragraph, Table, Verbatim, figure
+from comparison.views.blocks import Block, Column, Paragraph, Table, Verbatim, cell, figure
 from comparison.views.report import page as report
 
 _HEADLINES = {
@@ -48,7 +49,10 @@ def tracing(document: Document) -> Table:
 
 
 def signs(document: Document) -> Iterator[Block]:
-    yield Verbatim(in_terminal([probes.matrix(document)]))
+    matrix = probes.matrix(document)
+    rows = [[cell(each).brief or each for each in row] for row in matrix.rows]
+    yield Table(matrix.columns, rows)
+    yield Paragraph(re.sub("   +", "; ", matrix.key))
 
 
 def findings(document: Document) -> Iterator[Block]:

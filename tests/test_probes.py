@@ -49,7 +49,11 @@ VERDICTS = {
     ),
     "approval-used-once": (
         "one effect",
-        {"no-claim": "effect ran twice", "checks-then-acts": "effect ran twice (racing)"},
+        {
+            "no-claim": "effect ran twice",
+            "acts-instead-of-asking": "effect ran before approval",
+            "checks-then-acts": "effect ran twice (racing)",
+        },
     ),
     "effect-once-after-crash": (
         "reported as in doubt",

@@ -4,12 +4,13 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
 import pytest
 import toys
-from support import COMMAND, compare, eventually, start
+from support import COMMAND, ROOT, compare, eventually, installed, require, start
 
 STUBBORN = """
 import os, signal, time
@@ -135,3 +136,24 @@ def test_output_to_a_full_disk_is_an_error():
     with Path("/dev/full").open("w") as full:
         done = subprocess.run([*COMMAND, "show", "published"], stdout=full, stderr=subprocess.PIPE)
     assert done.returncode == 3 and done.stderr == b"No space left on device.\n"
+
+
+@pytest.mark.parametrize("name", ["claude", "dapr"])
+def test_sigkill_leaves_no_cli_or_service_behind(name, tmp_path):
+    require(name)
+    (scenario := tmp_path / "slow.toml").write_text("delay_seconds = 60")
+    arguments = ["orchestrator-workers", "--only", name, "--scenario", scenario]
+    with start(*arguments, env={"TMPDIR": str(tmp_path)}) as command:
+        # More than the command, its watcher, the host and the case.
+        eventually(lambda: len(survivors(tmp_path)) > 4)
+        command.kill()
+        command.communicate()
+    eventually(lambda: not survivors(tmp_path) and not list(tmp_path.glob("harness-compare-*")))
+
+
+def test_a_busy_machine_gives_the_same_facts():
+    # Magentic's workers run in turn, so its result rests on telling idle from starved.
+    names = ",".join(name for name in ("vanilla", "langgraph", "maf") if name in installed())
+    command = [sys.executable, "-m", "maintenance.soak", "3", "--only", names]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.stdout == "3 runs gave the same facts.\n", done.stderr

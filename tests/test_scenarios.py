@@ -4,6 +4,7 @@ import urllib.error
 import urllib.request
 
 import pytest
+import toys
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ROOT, compare, compare_json, start
@@ -66,6 +67,20 @@ def test_a_delay_gives_the_speed_up(tmp_path):
 def test_a_fault_that_ends_the_run_is_no_violation(tmp_path):
     ran = run(tmp_path, b"[[faults]]\nkind = 'cut-reply'\non = 'synthesis'", "orchestrator-workers")
     assert ran.code == 3 and "faulty reply" in ran.document["results"][0]["reason"]
+
+
+def test_not_waiting_for_slow_workers_is_a_violation(tmp_path):
+    hasty = toys.Edit(
+        "orchestrator_workers.py",
+        "    findings = await asyncio.gather(*(worker(model, each) for each in subtasks))",
+        "    tasks = [asyncio.create_task(worker(model, each)) for each in subtasks]\n"
+        "    await asyncio.sleep(0.2)\n"
+        "    findings = [str(task.cancel()) for task in tasks]",
+    )
+    (scenario := tmp_path / "slow.toml").write_text("delay_seconds = 2")
+    arguments = ["orchestrator-workers", "--scenario", scenario, "--format", "json"]
+    ran = toys.run([toys.build(tmp_path, "hasty", [hasty])], *arguments)
+    assert ran.code == 1 and "without waiting" in ran.document["results"][0]["reason"]
 
 
 def test_serve_answers_any_client_with_the_scenarios_faults(tmp_path):

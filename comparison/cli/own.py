@@ -31,7 +31,7 @@ def serve(
     port: Annotated[int, Option(min=0, max=65535, help="On 127.0.0.1. 0 takes a free one.")] = 0,
     scenario: options.ScenarioFile = None,
 ) -> None:
-    """Serve the fake LLM alone, with a scenario's delay and faults, for any client."""
+    """Serve the fake LLM alone, for any client."""
     import asyncio
     import os
 

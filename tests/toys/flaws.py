@@ -160,6 +160,10 @@ FLAWS = {
         )
     ],
     "vague-error": [gate("was begun before, and is in doubt", "may have been deleted")],
+    "acts-instead-of-asking": [
+        gate("save(store, messages)\n", "save(store, messages); act(pending[0])\n"),
+        gate("if not decision.approved", "if True"),
+    ],
     "no-claim": [gate(CLAIM, "")],
     "checks-then-acts": [gate(None, CHECK_THEN_ACT)],
     "asks-for-first-only": [

@@ -1,0 +1,36 @@
+"""Files that a release saved open, whole, in every later one. Never regenerate `released/`."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support import compare, compare_json
+
+RELEASED = Path(__file__).parent / "released"
+
+
+def within(old, new):
+    """Whether all of `old` is still in `new`, which may have gained fields."""
+    if isinstance(old, dict):
+        return all(key in new and within(value, new[key]) for key, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(within, old, new))
+    return old == new
+
+
+@pytest.mark.parametrize(
+    "file", sorted(RELEASED.glob("*/*/results.json")), ids=lambda f: f.parent.name
+)
+def test_a_released_run_opens_whole(file):
+    saved = json.loads(file.read_bytes())
+    assert within(saved, compare_json("show", file).document)
+    for result in saved["results"]:
+        assert "Request 1" in compare("show", file, result["harness"], result["case"]).out
+
+
+@pytest.mark.parametrize(
+    "file", sorted(RELEASED.glob("*/scenario.toml")), ids=lambda f: f.parent.name
+)
+def test_a_released_scenario_runs(file):
+    ran = compare_json("orchestrator-workers", "--only", "vanilla", "--scenario", file)
+    assert ran.code == 0 and len(ran.document["settings"]["faults"]) == 2
