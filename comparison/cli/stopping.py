@@ -29,6 +29,8 @@ def run_stoppable(work: Coroutine[Any, Any, T]) -> T:
         return await work
 
     gc.freeze()
+    # A history is many small objects that all stay, so frequent collections would find nothing.
+    gc.set_threshold(20_000)
     gc.enable()
     try:
         return asyncio.run(main())

@@ -1,7 +1,6 @@
 """Requests a second from the fake LLM and from a bare aiohttp handler, 256 connections at once."""
 
 import asyncio
-import gc
 import json
 import multiprocessing
 import time
@@ -10,6 +9,7 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
+from comparison.cli.stopping import run_stoppable
 from comparison.running.recording import Recording
 from shared import prompts
 from shared.llm import markers
@@ -49,8 +49,7 @@ async def _bare(announce: Connection) -> None:
 
 
 def _serve(bare: bool, announce: Connection) -> None:
-    gc.freeze()
-    asyncio.run(_bare(announce) if bare else _fake(announce))
+    run_stoppable(_bare(announce) if bare else _fake(announce))
 
 
 async def _load(url: str) -> float:

@@ -1,6 +1,7 @@
 """Tells who is asking, from the shared prompts."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from shared import prompts
@@ -42,8 +43,14 @@ def _assigned_subtask(conversation: Conversation, secret: str) -> int | None:
 def role_of(conversation: Conversation) -> Role:
     """The first shared prompt in the system text decides, else the first in the user's."""
     for speaker in ("system", "user"):
-        text = _USERS_OWN_TEXT.sub("", conversation.said_by(speaker))
-        found = [(at, role) for role, prompt in PROMPTS.items() if (at := text.find(prompt)) >= 0]
-        if found:
-            return min(found)[1]
+        if role := _first_prompt_in(conversation.said_by(speaker)):
+            return role
     return "other"
+
+
+# All the workers of a fan-out send the same system text.
+@lru_cache(maxsize=8)
+def _first_prompt_in(said: str) -> Role | None:
+    text = _USERS_OWN_TEXT.sub("", said)
+    found = [(at, role) for role, prompt in PROMPTS.items() if (at := text.find(prompt)) >= 0]
+    return min(found)[1] if found else None
