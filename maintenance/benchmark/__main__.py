@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from comparison.harnesses import catalog
+from comparison.running.slots import usable_cores
 from comparison.views import markdown
 from comparison.views.blocks import Column, Table
 from maintenance.benchmark import references, server_load
@@ -39,6 +41,26 @@ def everything(out: Path) -> Iterator[Row]:
     )
     work = "Both patterns on all harnesses"
     yield work, f"{ours:.1f} s", f"{imports:.1f} s", f"{ours / imports:.2f}x", "at most 0.5x"
+
+
+def profile(out: Path) -> Iterator[Row]:
+    """How much of a comparison is the frameworks' imports, which no engine can avoid."""
+    for label, names in (("five", list(references.PEER_NAMES)), ("all", list(catalog.discover()))):
+        cost = product("--only", ",".join(names), "--out", out)
+        available = cost.seconds * usable_cores()
+        spent = {
+            "Imports": references.least_import_seconds(names),
+            "The engine": cost.own_cpu_seconds,
+        }
+        for what, seconds in spent.items():
+            share = f"{seconds / available:.0%}"
+            yield (
+                f"{what}, on {label}",
+                f"{seconds:.1f} s",
+                f"{available:.1f} core-seconds",
+                share,
+                "",
+            )
 
 
 def matrix(out: Path) -> Iterator[Row]:
@@ -93,7 +115,10 @@ def scaling(out: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (peer, everything, matrix, commands, server, scaling)}
+    parts = {
+        part.__name__: part
+        for part in (peer, everything, profile, matrix, commands, server, scaling)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
     chosen = parser.parse_args().parts or list(parts)

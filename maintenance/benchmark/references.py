@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -60,15 +61,24 @@ def peer_seconds(python: Path) -> float:
 
 def plain_import_seconds() -> float:
     """A fresh interpreter for each framework, importing what its two patterns import."""
-    total = 0.0
+    frameworks = [name for name, h in catalog.discover().items() if not h.manifest.baseline]
+    return sum(_import_seconds(name, "import {patterns}") for name in frameworks)
+
+
+def least_import_seconds(names: Iterable[str]) -> float:
+    """The imports that a run cannot do without, made as cheaply as a host makes them."""
+    program = "import gc, os; gc.disable(); import {patterns}{preload}; os._exit(0)"
+    return sum(_import_seconds(name, program) for name in names)
+
+
+def _import_seconds(name: str, program: str) -> float:
+    harness = catalog.discover()[name]
+    patterns = ", ".join(f"{harness.package}.{Path(file).stem}" for file in catalog.PATTERN_FILES)
+    preload = "".join(f", {module}" for module in harness.manifest.preload)
     with tempfile.TemporaryDirectory() as home:
-        for name, harness in catalog.discover().items():
-            if not harness.manifest.baseline:
-                python, env = _scrubbed(name, home)
-                modules = [f"{harness.package}.{Path(file).stem}" for file in catalog.PATTERN_FILES]
-                command = [python, "-c", f"import {', '.join(modules)}"]
-                total += wall_seconds(command, {**env, "PYTHONPATH": str(places.ROOT)})
-    return total
+        python, env = _scrubbed(name, home)
+        command = [python, "-c", program.format(patterns=patterns, preload=preload)]
+        return wall_seconds(command, {**env, "PYTHONPATH": str(places.ROOT)})
 
 
 def _scrubbed(name: str, home: str) -> tuple[Path, dict[str, str]]:
