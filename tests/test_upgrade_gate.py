@@ -30,6 +30,15 @@ def test_changed_prompts_are_shown_and_are_no_regression(tmp_path):
     assert "+NEW RULE. You plan research." in ran.out and "request_bytes" in ran.out
 
 
+def test_the_order_in_which_workers_arrive_is_no_difference(tmp_path):
+    numbered = toys.Edit(
+        "orchestrator_workers.py", "WORKER, subtask", "WORKER + subtask[-11], subtask"
+    )
+    rotated = toys.Edit("orchestrator_workers.py", "in subtasks", "in subtasks[1:] + subtasks[:1]")
+    old, new = run(tmp_path, "old", [numbered]), run(tmp_path, "new", [numbered, rotated])
+    assert compare("diff", old, new).out == "No differences.\n"
+
+
 @pytest.mark.parametrize(
     ("flaw", "command", "code", "back", "message"),
     [

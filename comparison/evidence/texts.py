@@ -48,7 +48,8 @@ def sent(history: History) -> dict[str, str]:
     """For each role, the distinct prompts and tool schemas of its first and last request."""
     found: dict[str, set[str]] = defaultdict(set)
     for role in dict.fromkeys(call.role for call in history.calls):
-        calls = history.calls_by(role)
+        # Workers arrive in any order, so they are taken in that of the plan.
+        calls = sorted(history.calls_by(role), key=lambda call: call.subtask or 0)
         for call in calls[:1] + calls[1:][-1:]:
             if "body" not in call.request:
                 continue
