@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from comparison.errors import BadInput
 from comparison.scenario import Scenario
+from shared.contract import Endpoint
 
 if TYPE_CHECKING:
     from shared.llm.live import LiveModel
@@ -26,6 +27,11 @@ class Settings:
         # "nan" parses as a float and passes every range check.
         if self.timeout is not None and math.isnan(self.timeout):
             raise BadInput("--timeout must be a number of seconds.")
+
+    @property
+    def model(self) -> str:
+        """The name that harnesses are given, and that judges expect them to ask for."""
+        return self.live.model if self.live else Endpoint.model
 
     @property
     def deadline(self) -> float:

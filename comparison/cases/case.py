@@ -61,13 +61,19 @@ def unknown(history: History, missed: str) -> Finding:
     )
 
 
+def refusal(history: History) -> str | None:
+    """The first request that our own server turned down, in words."""
+    why = next((call.reply["refused"] for call in history.calls if "refused" in call.reply), None)
+    return None if why is None else f"the server refused a request: {why}"
+
+
 def failure(history: History) -> str | None:
     """Why the run gave no answer, or None if it gave one or was stopped on purpose."""
     ending = history.ending
     if ending.get("kind") in (None, "finished"):
         return None
-    if refused := next((c.reply["refused"] for c in history.calls if "refused" in c.reply), None):
-        return f"the server refused a request: {refused}"
+    if refused := refusal(history):
+        return refused
     if not history.calls and (unserved := history.first("unserved")):
         return f"the harness called {unserved['path']}, which is not served"
     match ending["kind"]:
@@ -82,8 +88,7 @@ def failure(history: History) -> str | None:
 
 def told_caller(history: History) -> bool:
     """The run returned or raised, and not because our own server turned a request down."""
-    refused = any("refused" in call.reply for call in history.calls)
-    return not refused and history.ending.get("kind") in ("finished", "failed")
+    return not refusal(history) and history.ending.get("kind") in ("finished", "failed")
 
 
 def count(number: int, noun: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from comparison.cases.case import failure
+from comparison.cases.case import failure, refusal
 from comparison.evidence.history import Call, History
 from comparison.evidence.results import Fact, Finding
 
@@ -30,8 +30,8 @@ def broke_off(history: History) -> str | None:
 def conclude(history: History, breach: str | None, facts: dict[str, Fact]) -> Finding:
     if breach is None:
         return Finding(facts=facts)
-    if refused := next((c.reply["refused"] for c in history.calls if "refused" in c.reply), None):
-        return error(f"the server refused a request: {refused}", facts)
+    if refused := refusal(history):
+        return error(refused, facts)
     answered = [call for call in history.calls if call.status]
     if any(not call.served or call.reply["cut"] for call in answered):
         return error(f"after a faulty reply, {breach}", facts)

@@ -69,13 +69,11 @@ def conduct(
 
 def exit_status(document: Document, named: set[str]) -> int:
     statuses = {result.status for result in document.results}
-    statuses |= {
-        r.remedy.status for r in document.results if r.remedy and r.remedy.status == "error"
-    }
     if "violated" in statuses:
         return 1
     missed = any(r.status == "skipped" and r.harness in named for r in document.results)
-    return 3 if missed or "error" in statuses else 0
+    remedy_failed = any(r.remedy and r.remedy.status == "error" for r in document.results)
+    return 3 if missed or remedy_failed or "error" in statuses else 0
 
 
 def _entrant(

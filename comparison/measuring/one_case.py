@@ -14,7 +14,6 @@ from comparison.running.recording import Recording
 from comparison.running.scripting import scripted
 from comparison.running.slots import Capacity
 from comparison.running.trial import Trial
-from shared.contract import Endpoint
 
 # A trial that has rested this long is waiting, and its core can go to another.
 _WAITING_AFTER_SECONDS = 0.06
@@ -87,7 +86,7 @@ class CaseRun:
         trial.note(
             "trial",
             live=bool(live),
-            model=settings.live.model if settings.live else Endpoint.model,
+            model=settings.model,
             subtasks=scenario.subtasks,
             payment=scenario.payment.model_dump(),
             delay_seconds=scenario.delay_seconds,

@@ -20,7 +20,6 @@ from comparison.running.bench import Bench
 from comparison.running.host import Process, hosting
 from comparison.running.recording import Recording
 from comparison.running.services import Services
-from shared.contract import Endpoint
 from shared.llm import markers
 from shared.llm.conversation import BadRequest
 from shared.llm.session import Session
@@ -171,7 +170,7 @@ class Trial:
             await asyncio.wait([process.exit_code for process in processes])
 
     def _write_job(self, number: int, action: str, arguments: dict[str, Any]) -> Path:
-        program, live = self.bench.program, self.settings.live
+        program = self.bench.program
         home, store = self._folder / "home", self._folder / "store"
         store.mkdir(exist_ok=True)
         variables = sandbox.variables(program.harness, program.environment, home)
@@ -183,7 +182,7 @@ class Trial:
             "arguments": arguments,
             "remedy": self._remedy,
             "root_url": self._url,
-            "model": live.model if live else Endpoint.model,
+            "model": self.settings.model,
             "store": str(store),
             "cwd": str(home),
             "env": {**variables, **self._services.variables},
