@@ -22,13 +22,14 @@ async def compare(
     out: Path | None,
     observer: Observer,
     show: Callable[[Document], None],
+    contract: Sequence[Case] = (),
 ) -> int:
     for harness in harnesses:
         check_manifest(harness)
     if out:
         saved.check_destination(out)
     with janitor.guarded_scratch() as scratch:
-        run = Run(harnesses, cases, settings, scratch, observer)
+        run = Run(harnesses, cases, settings, scratch, observer, contract)
         await run.measure()
         document = description.document(run, cases)
         # Saved first: a closed pipe must not cost the run.
@@ -47,13 +48,10 @@ async def compare(
 
 def _exit_status(document: Document, named: set[str]) -> int:
     statuses = {result.status for result in document.results}
-    if "violated" in statuses or any(
-        r.remedy and r.remedy.status == "violated" for r in document.results
-    ):
+    if "violated" in statuses:
         return 1
     missed = any(r.status == "skipped" and r.harness in named for r in document.results)
-    remedy_failed = any(r.remedy and r.remedy.status == "error" for r in document.results)
-    return 3 if missed or remedy_failed or "error" in statuses else 0
+    return 3 if missed or "error" in statuses else 0
 
 
 def _save(document: Document, histories: Path, out: Path | None) -> str | None:

@@ -9,25 +9,29 @@ import psutil
 from packaging.utils import canonicalize_name
 
 from harness_compare import VERSION
-from harness_compare.cases.harness_files import declarations, own_code
+from harness_compare.cases.harness_files import declarations, own_code, remedy_code
 from harness_compare.catalog.harnesses import Harness
 from harness_compare.catalog.versions import Versions
-from harness_compare.results.document import Document, HarnessInfo
-from harness_compare.runner.case import Case
+from harness_compare.results import remedies
+from harness_compare.results.document import Document, HarnessInfo, RemedyInfo
+from harness_compare.runner.case import Case, Rows
 from harness_compare.runner.run import Run
 from harness_compare.runner.slots import usable_cores
 
+_TASKS = ("orchestrator-workers", "human-in-the-loop/approve")
+
 
 def document(run: Run, cases: Sequence[Case]) -> Document:
-    baseline = next((run.rows[h.name] for h in run.harnesses if h.manifest.baseline), {})
+    baselines: list[Rows] = [run.rows[h.name] for h in run.harnesses if h.manifest.baseline]
     infos, results = {}, []
     for harness in run.harnesses:
         info = infos[harness.name] = _describe(harness, run)
         rows, installation = run.rows[harness.name], run.installations.get(harness.name)
+        contract = [rows[case.name] for case in run.contract if harness.is_remedy]
         for case in cases:
-            row = rows[case.name]
+            row = remedies.under_the_contract(rows[case.name], contract)
             if case.derive:
-                more, info.checks = case.derive(harness, installation, rows, baseline)
+                more, info.checks = case.derive(harness, installation, rows, baselines)
                 facts, unmeasured = row.facts | more.facts, row.unmeasured | more.unmeasured
                 row = row.model_copy(update={"facts": facts, "unmeasured": unmeasured})
             results.append(row)
@@ -37,7 +41,7 @@ def document(run: Run, cases: Sequence[Case]) -> Document:
         "otel": run.settings.otel,
         **{key: value for case in cases for key, value in case.settings.items()},
     }
-    return Document(
+    made = Document(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         tool_version=VERSION,
         machine={
@@ -51,30 +55,64 @@ def document(run: Run, cases: Sequence[Case]) -> Document:
         harnesses=infos,
         results=results,
     )
+    remedies.link(made)
+    return made
 
 
 def declared(harness: Harness) -> HarnessInfo:
     """What its folder says, with nothing run."""
     info = HarnessInfo(
         **harness.manifest.model_dump(include={"title", "baseline", "tracing", "overrides"}),
-        code={file.name: file.read_text("utf-8-sig", "replace") for file in own_code(harness)},
+        code=remedy_code(harness) if harness.is_remedy else own_code(harness),
     )
+    if harness.is_remedy:
+        info.remedy = _remedy(harness, info.code)
     for section, table in declarations(harness).items():
         info = info.model_copy(update={section: table.mechanism, **table.described()})
     return info
 
 
+def _remedy(harness: Harness, code: dict[str, str]) -> RemedyInfo:
+    from harness_compare.cases.scorecard.source import code_lines
+
+    plain, name = harness.plain, str(harness.remedy)
+    assert plain
+    pins = harness.pinned_versions.items() - plain.pinned_versions.items()
+    return RemedyInfo(
+        of=plain.name,
+        name=name,
+        **plain.manifest.remedies[name].model_dump(include={"what", "source", "limits"}),
+        lines=code_lines(code),
+        packages=sorted(package for package, _ in pins),
+        services=[
+            each for each in harness.manifest.services if each not in plain.manifest.services
+        ],
+    )
+
+
+def _extra_bytes(own: Rows, plain: Rows) -> int | None:
+    sizes = [
+        rows[c].facts.get("request_bytes") if c in rows else None
+        for rows in (own, plain)
+        for c in _TASKS
+    ]
+    known = [size for size in sizes if isinstance(size, int)]
+    return sum(known[: len(_TASKS)]) - sum(known[len(_TASKS) :]) if known == sizes else None
+
+
 def _describe(harness: Harness, run: Run) -> HarnessInfo:
     info = declared(harness)
     info.asked_versions = run.settings.versions.applied_to(harness, run.harnesses).labels
+    if info.remedy:
+        info.remedy.bytes = _extra_bytes(run.rows[harness.name], run.rows.get(info.remedy.of, {}))
     if installation := run.installations.get(harness.name):
         info.packages = installation.environment.packages
         own = map(canonicalize_name, harness.manifest.packages)
         info.versions = {name: info.packages[name] for name in own if name in info.packages}
         spoken = {row.wire for row in run.rows[harness.name].values() if row.wire}
-        info.wire = ", ".join(sorted(spoken)) or run.settings.wire_for(harness.manifest)
+        info.wire = ", ".join(sorted(spoken)) or installation.wire
         info.python = installation.environment.python_version
-        if before := installation.pinned:
+        if before := installation.before_upgrade:
             asked = run.settings.paused_on.applied_to(harness, run.harnesses)
             info.paused_on = _paused_on(before.packages, info.packages, asked)
         if installation.engine:

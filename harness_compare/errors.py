@@ -34,10 +34,13 @@ def pick(name: str, known: Iterable[str], what: str) -> str:
     raise BadInput(f"Unknown {what} {name!r}.{hint} Known: {', '.join(names) or 'none'}.")
 
 
-def split_names(given: Iterable[str], known: Iterable[str], what: str) -> list[str]:
-    names = [name for text in given for name in text.split(",") if name.strip()]
+def split_names(given: Iterable[str]) -> list[str]:
+    return [name for text in given for name in text.split(",") if name.strip()]
+
+
+def pick_each(given: Iterable[str], known: Iterable[str], what: str) -> list[str]:
     known = list(known)
-    return list(dict.fromkeys(pick(name, known, what) for name in names))
+    return list(dict.fromkeys(pick(name, known, what) for name in split_names(given)))
 
 
 def explain(invalid: "ValidationError") -> str:

@@ -34,7 +34,7 @@ def read_toml(path: Path, shape: type[Shape]) -> Shape:
         raise BadInput(f"{path}: not valid TOML: {error}.") from error
 
 
-def validated(path: Path, shape: type[Shape], content: object) -> Shape:
+def validated(path: Path | str, shape: type[Shape], content: object) -> Shape:
     try:
         return shape.model_validate(content)
     except ValidationError as error:

@@ -1,11 +1,14 @@
 """Regenerate harnesses' pins from their groups: `python -m maintenance.pins [NAME...]`.
 
-Existing pins are kept where they still fit. Delete a `requirements.txt` to move them all.
+A remedy's are made from its `requirements-NAME.in`. Existing pins are kept where they still fit.
+Delete a `requirements.txt` to move them all.
 """
 
+import re
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 from typing import Any
 
 from uv import find_uv_bin
@@ -30,17 +33,18 @@ def requirements(groups: Groups, name: str) -> list[str]:
     ]
 
 
-def compile_group(name: str, *options: str) -> str:
+def compile_from(source: list[str], *options: str) -> str:
     command = [find_uv_bin(), "pip", "compile", "--python-version", "3.11", "--no-header"]
-    command += ["--group", name, *options]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run([*command, *source, *options], cwd=ROOT, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
     return done.stdout
 
 
-def download_megabytes(name: str) -> int:
-    lock = compile_group(name, "--python-platform", "linux", "--format", "pylock.toml")
+def pin(source: list[str], pins: Path) -> int:
+    """Gives the megabytes to download."""
+    compile_from(source, "--universal", "--generate-hashes", "--no-annotate", "-o", str(pins))
+    lock = compile_from(source, "--python-platform", "linux", "--format", "pylock.toml")
     files = [(p.get("wheels") or [p["sdist"]])[0] for p in tomllib.loads(lock)["packages"]]
     return round(sum(int(file["size"]) for file in files) / 1e6)
 
@@ -48,10 +52,17 @@ def download_megabytes(name: str) -> int:
 def regenerate(groups: Groups, name: str) -> None:
     folder = ROOT / package_name(name)
     folder.mkdir(exist_ok=True)
-    pins = str(folder / "requirements.txt")
-    compile_group(name, "--universal", "--generate-hashes", "--no-annotate", "-o", pins)
-    header = f"# Generated from the group {name}. Download: {download_megabytes(name)} MB"
+    megabytes = pin(["--group", name], folder / "requirements.txt")
+    header = f"# Generated from the group {name}. Download: {megabytes} MB"
     (folder / "requirements.in").write_text("\n".join([header, *requirements(groups, name), ""]))
+    for inputs in folder.glob("requirements-*.in"):
+        # From the plain form's pins, so that a remedy moves only those that it must.
+        plain, pins = (folder / "requirements.txt").read_text(), inputs.with_suffix(".txt")
+        known = set(re.findall(r"(?m)^([\w.-]+)==", plain))
+        earlier = re.split(r"(?m)^(?=\w)", pins.read_text()) if pins.exists() else []
+        pins.write_text(plain + "".join(b for b in earlier if b.partition("==")[0] not in known))
+        wanted = re.sub(r"# Download: .*\n", "", inputs.read_text())
+        inputs.write_text(f"# Download: {pin([str(inputs)], pins)} MB\n{wanted}")
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from harness_compare import ROOT
 from harness_compare.cases.scorecard import SCORECARD
 from harness_compare.catalog import engines, harnesses
 from harness_compare.catalog.harnesses import Harness
-from harness_compare.errors import BadInput, Unmeasurable, split_names
+from harness_compare.errors import BadInput, Unmeasurable, pick_each
 from harness_compare.results import saved
 from harness_compare.results.document import TIMINGS, Document, Result
 from harness_compare.results.merging import merge
@@ -158,7 +158,7 @@ def main() -> None:
         if given.refresh:
             documents = {each.name: refreshed(read(each.name), each) for each in chosen}
         else:
-            commands = split_names(given.measure or COMMANDS, COMMANDS, "measurement")
+            commands = pick_each(given.measure or COMMANDS, COMMANDS, "measurement")
             if not commands:
                 raise BadInput("--measure names no measurement.")
             documents = measured(chosen, commands, given.repeat)

@@ -61,7 +61,7 @@ def refreshed(published: Document, harness: Harness) -> Document:
         if probe.name in rows:
             _reword(rows[probe.name], probe, harness)
             document.questions[name] = str(probe.holds_when)
-    derived, now.checks = derive(harness, None, rows, {})
+    derived, now.checks = derive(harness, None, rows, [])
     for fact in (*dimensions.FROM_HARNESS, *checks.SCORES):
         rows[SCORECARD].facts[fact] = derived.facts[fact]
     observed = {field: getattr(then, field) for field in _OBSERVED}

@@ -10,9 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness_compare import ROOT
+from harness_compare.cases.harness_files import remedy_code
 from harness_compare.catalog import environments, harnesses
 from harness_compare.runner.slots import usable_cores
 from shared import contract
+
+PLAIN_PINS = "requirements.txt"
 
 
 def defined_in(file: Path) -> set[str]:
@@ -52,18 +55,30 @@ def conformance(folder: Path) -> str:
     return "\n".join(lines)
 
 
+def files_of(harness: harnesses.Harness) -> set[Path]:
+    """A remedy with requirements of its own has the files that only it can import."""
+    own_pins = [
+        each for each in (harness.plain or harness).remedies if each.pins.name != PLAIN_PINS
+    ]
+    apart = [{harness.folder / name for name in remedy_code(each)} for each in own_pins]
+    if harness.pins.name != PLAIN_PINS:
+        sharing = (each for each in own_pins if each.pins == harness.pins)
+        return {harness.folder / name for each in sharing for name in remedy_code(each)}
+    # run.py hands over to harness_compare, so it is checked with that.
+    left_out = {harness.folder / "run.py"}.union(*apart) - {harness.folder / "remedies.py"}
+    return set(harness.folder.rglob("*.py")) - left_out
+
+
 def passes(harness: harnesses.Harness) -> bool:
     environment = environments.pinned(harness)
     if environment is None:
         print(f"{harness.name}: not installed")
         return False
-    # run.py hands over to harness_compare, so it is checked with that.
-    files = [str(file) for file in harness.folder.rglob("*.py") if file.name != "run.py"]
     command = [sys.executable, "-m", "mypy", "--python-executable", str(environment.python)]
     cache = ROOT / ".mypy_cache" / harness.name
     cache.mkdir(parents=True, exist_ok=True)
     (program := cache / "meets_the_contract.py").write_text(conformance(harness.folder))
-    command += ["--cache-dir", str(cache), str(program), *files]
+    command += ["--cache-dir", str(cache), str(program), *map(str, files_of(harness))]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     print(f"{harness.name}: {(done.stdout + done.stderr).strip()}", flush=True)
     return done.returncode == 0
@@ -71,13 +86,10 @@ def passes(harness: harnesses.Harness) -> bool:
 
 def main() -> None:
     known = harnesses.discover()
+    chosen = [known.get(name) or harnesses.load(Path(name)) for name in sys.argv[1:] or known]
+    by_pins = {each.pins: each for plain in chosen for each in reversed([plain, *plain.remedies])}
     with ThreadPoolExecutor(usable_cores()) as pool:
-        outcomes = list(
-            pool.map(
-                passes,
-                [known.get(name) or harnesses.load(Path(name)) for name in sys.argv[1:] or known],
-            )
-        )
+        outcomes = list(pool.map(passes, by_pins.values()))
     sys.exit(0 if all(outcomes) else 1)
 
 

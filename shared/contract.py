@@ -59,17 +59,21 @@ Approver = Callable[[PendingCall], Decision]
 Policy = Callable[[str], bool]
 """Says, given a tool's name, whether a call needs approval. It may raise."""
 
-Replacements = Mapping[str, Callable[..., Any] | None]
-"""Functions of the harness to replace, by names such as `model.make_model`.
+Replacements = Mapping[str, Any]
+"""What to use in place of the harness's own, by names such as `human_in_the_loop.build`.
 
-`streaming.STREAMED` and `streaming.NOT_STREAMED` switch a run to that mode: every other module of
-the harness then uses the replacement. A harness with no `streaming.py` runs in its one mode.
+Every module of the harness then uses the replacement, but for the one that made it: there, a name
+that was imported with `from` still means the original. `streaming.STREAMED` and
+`streaming.NOT_STREAMED` switch a run to that mode. `call_id.KEYED` makes the gated tool pass the
+framework's id for its call to `send_payment_once`.
 """
 
-Remedies = Mapping[str, Replacements]
-"""`remedies.REMEDIES`: for a probe, the entry points to replace.
+Remedies = Mapping[str, Replacements | str]
+"""`remedies.REMEDIES`: each remedy's replacements, or the module that has them as `REPLACES`.
 
-None takes one away, as when an inline `run` stands in for `start`.
+A module is imported only for its own remedy, so it can use that remedy's own requirements. An entry
+point is replaced only for the runner. None takes one away, as when an inline `run` stands in for
+`start`.
 """
 
 Made = TypeVar("Made", covariant=True)

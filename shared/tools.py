@@ -15,10 +15,22 @@ def send_payment(recipient: str, amount: int) -> str:
     return f"{RESULTS[GATED_TOOL]}: {_act(GATED_TOOL, recipient=recipient, amount=amount)}"
 
 
+def send_payment_once(recipient: str, amount: int, idempotency_key: str) -> str:
+    """`send_payment` for a harness's own tool to call: the key is not the model's to pick.
+
+    A key that was used before gets the first payment's receipt, and raises if the payment differs.
+    """
+    receipt = _act(GATED_TOOL, idempotency_key, recipient=recipient, amount=amount)
+    return f"{RESULTS[GATED_TOOL]}: {receipt}"
+
+
 def check_balance(account: str) -> str:
     """Look up the balance of an account."""
     return f"{RESULTS[FREE_TOOL]}: {_act(FREE_TOOL, account=account)}"
 
 
-def _act(tool: str, **arguments: object) -> str:
-    return str(recorder.report("effect", tool=tool, arguments=arguments)["receipt"])
+def _act(tool: str, key: str | None = None, /, **arguments: object) -> str:
+    answer = recorder.report("effect", tool=tool, arguments=arguments, key=key)
+    if "refused" in answer:
+        raise ValueError(answer["refused"])
+    return str(answer["receipt"])

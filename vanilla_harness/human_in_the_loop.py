@@ -37,8 +37,12 @@ def schemas() -> list[ChatCompletionFunctionToolParam]:
     return [schema(tool) for tool in TOOLS.values()]
 
 
+def execute(call: PendingCall) -> str:
+    return TOOLS[call.tool](**call.arguments)
+
+
 def result(call: PendingCall, refusal: str | None = None) -> dict[str, str]:
-    content = TOOLS[call.tool](**call.arguments) if refusal is None else f"Rejected: {refusal}"
+    content = execute(call) if refusal is None else f"Rejected: {refusal}"
     return {"role": "tool", "tool_call_id": call.id, "content": content}
 
 

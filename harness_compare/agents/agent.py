@@ -15,8 +15,10 @@ class Job:
     arguments: dict[str, Any]
     streamed: bool | None = None
     """None leaves that to the agent."""
+    keyed: bool = False
+    """The gated tool passes the id of its call on as an idempotency key."""
     traced: bool = False
-    pinned: bool = False
+    before_upgrade: bool = False
     """On the versions that an upgrade starts from: the pins, or those of `--paused-on`."""
     plain: bool = False
     """In a fresh interpreter that is not tuned for forking."""

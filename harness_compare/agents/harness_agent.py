@@ -14,30 +14,33 @@ from harness_compare.agents.agent import Job, Process
 from harness_compare.agents.host import Host, Hosting
 from harness_compare.agents.logs import Log
 from harness_compare.agents.services import Services
+from harness_compare.catalog.remedies import Reach
 from harness_compare.results.story import OUR_SCOPE
 from harness_compare.server import wires
-from shared.contract import Endpoint
 
 
 class HarnessAgent:
     def __init__(
-        self, hosting: Hosting, host: Host | None, endpoint: Endpoint, remedy: str | None, log: Log
+        self, hosting: Hosting, host: Host | None, model: str, reach: Reach, log: Log
     ) -> None:
         """Each process is forked from `host`. With none, each is a fresh interpreter."""
-        self.name = hosting.installation.harness.name
-        self.idle_seconds = hosting.installation.harness.manifest.idle_seconds
+        installation, harness = hosting.installation, hosting.installation.harness
+        manifest = harness.manifest
+        self.name, self.idle_seconds = harness.name, manifest.idle_seconds
         self._hosting, self._host, self._log = hosting, host, log
         self._folder = Path(tempfile.mkdtemp(dir=hosting.scratch))
-        self._services = Services(hosting.installation, self._folder, log)
-        manifest = hosting.installation.harness.manifest
-        has_switch = (hosting.installation.harness.folder / "streaming.py").exists()
-        self.switches_streaming = has_switch and endpoint.wire not in manifest.one_mode_wires
+        self._services = Services(installation, self._folder, log)
+        one_mode = reach.one_mode or installation.wire in manifest.one_mode_wires
+        self.switches_streaming = (harness.folder / "streaming.py").exists() and not one_mode
         # The baseline's one package is the HTTP client, which is no part of any framework either.
-        framework = [] if manifest.baseline else manifest.packages or None
+        framework = (
+            [] if (harness.plain or harness).manifest.baseline else manifest.packages or None
+        )
         self._for_each_job: dict[str, object] = {
-            "model": endpoint.model,
-            "wire": endpoint.wire,
-            "remedy": remedy,
+            "model": model,
+            "wire": installation.wire,
+            "remedy": harness.remedy,
+            "left_behind": reach.left_behind,
             "framework": framework,
             "other_versions": hosting.installation.other_versions,
         }
@@ -55,12 +58,12 @@ class HarnessAgent:
 
     async def ask(self, job: Job) -> Process:
         await self._services.start()
-        if self._host and not job.pinned and not job.plain:
+        if self._host and not job.before_upgrade and not job.plain:
             process = await self._host.start(self._write(job), self._log, fork=True)
         else:
             installation = self._hosting.installation
-            if job.pinned and installation.pinned:
-                installation = replace(installation, environment=installation.pinned)
+            if job.before_upgrade and installation.before_upgrade:
+                installation = replace(installation, environment=installation.before_upgrade)
             hosting = replace(self._hosting, installation=installation, tuned=not job.plain)
             host = await self._fresh_hosts.enter_async_context(hosting.started(self._log))
             process = await host.start(self._write(job), self._log, fork=False)

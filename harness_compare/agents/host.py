@@ -28,6 +28,8 @@ class Host:
     def __init__(self, process: asyncio.subprocess.Process, channel: socket.socket) -> None:
         self.pid = process.pid
         self.import_seconds = 0.0
+        self.replaced: dict[str, dict[str, bool]] = {}
+        """For each remedy that could be imported, its names, with False for any it takes away."""
         self._process = process
         self._channel = channel
         self._ready: asyncio.Future[None] = asyncio.Future()
@@ -62,7 +64,8 @@ class Host:
 
     def _on_report(self, report: dict[str, Any]) -> None:
         match report:
-            case {"ready": _} if not self._ready.done():
+            case {"ready": _, "replaced": replaced} if not self._ready.done():
+                self.replaced = replaced
                 self._ready.set_result(None)
             case {"failed": error} if not self._ready.done():
                 self._ready.set_exception(Unmeasurable(f"import failed: {error}"))
@@ -105,8 +108,14 @@ class Hosting:
     """Those of the harness to import before any job."""
     scratch: Path
     deadline: float
+    remedies: Sequence[str] = ()
     tuned: bool = True
     """Untuned, it leaves the garbage collector alone."""
+
+    @property
+    def savings(self) -> dict[str, str]:
+        """Each HTTP client would load all the system's certificates, and none speaks TLS to us."""
+        return {"SSL_CERT_FILE": str(sandbox.one_certificate(self.scratch))} if self.tuned else {}
 
     @asynccontextmanager
     async def started(self, log: Log) -> AsyncIterator[Host]:
@@ -116,13 +125,14 @@ class Hosting:
             "folder": str(harness.folder),
             "modules": [name for name in self.modules if (harness.folder / f"{name}.py").exists()],
             "preload": harness.manifest.preload,
+            "remedies": self.remedies,
             "channel": theirs.fileno(),
             "tuned": self.tuned,
         }
         command = (self.installation.environment.python, _SCRIPT, json.dumps(config))
         began = time.perf_counter()
         with theirs:
-            variables = sandbox.variables(self.installation, home)
+            variables = sandbox.variables(self.installation, home) | self.savings
             host = Host(await sandbox.spawn(command, home, variables, log, theirs.fileno()), ours)
         try:
             try:

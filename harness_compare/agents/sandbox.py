@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from harness_compare import janitor
@@ -41,6 +42,16 @@ def variables(installation: Installation, home: Path) -> dict[str, str]:
         **{name: value.replace("{home}", str(home)) for name, value in declared.items()},
         **janitor.MARK,
     }
+
+
+@cache
+def one_certificate(scratch: Path) -> Path:
+    """A bundle of authorities that loads at once. An empty one is refused."""
+    import certifi
+
+    first, end, _ = certifi.contents().partition("-----END CERTIFICATE-----\n")
+    (bundle := scratch / "authorities.pem").write_text(first + end)
+    return bundle
 
 
 async def spawn(

@@ -23,20 +23,38 @@ def _sections() -> type[Strict]:
 
 
 def declarations(harness: Harness) -> dict[str, Declaration]:
-    return dict(validated(harness.folder / MANIFEST, _sections(), harness.manifest.model_extra))
+    return dict(validated(_where(harness), _sections(), harness.manifest.model_extra))
 
 
 def check_manifest(harness: Harness) -> None:
     declarations(harness)
-    known = [n.replace("_", "-") for each in cases.patterns() for n in each.probe_modules.split()]
-    for probe in {*harness.manifest.unsupported, *harness.manifest.remedies} - set(known):
+    known = [probe for each in cases.patterns() for probe in each.probes]
+    for probe in {*harness.manifest.unsupported, *harness.manifest.notes} - set(known):
         try:
             raise BadInput(f"Spell the probe {probe!r} as {pick(probe, known, 'probe')!r}.")
         except BadInput as error:
-            raise BadInput(f"{harness.folder / MANIFEST}: {error}") from None
+            raise BadInput(f"{_where(harness)}: {error}") from None
 
 
-def own_code(harness: Harness) -> list[Path]:
+def _where(harness: Harness) -> str:
+    return f"{harness.folder / MANIFEST}" + f", remedies.{harness.remedy}" * bool(harness.remedy)
+
+
+def own_code(harness: Harness) -> dict[str, str]:
+    """By file, all that a user of this configuration would write."""
+    plain = {file.name: file.read_text("utf-8-sig", "replace") for file in _plain_files(harness)}
+    return plain | remedy_code(harness)
+
+
+def remedy_code(harness: Harness) -> dict[str, str]:
+    if not harness.remedy:
+        return {}
+    from harness_compare.catalog import remedies
+
+    return remedies.code(harness, [file.stem for file in _plain_files(harness)])
+
+
+def _plain_files(harness: Harness) -> list[Path]:
     """The pattern and model files, with any modules of the harness that they import."""
     names = [*(pattern.module for pattern in cases.patterns()), "model"]
     files = [path for name in names if (path := harness.folder / f"{name}.py").is_file()]

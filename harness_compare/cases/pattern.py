@@ -47,6 +47,10 @@ class Pattern:
         """Its folder here, and its file in a harness."""
         return self.name.replace("-", "_")
 
+    @property
+    def probes(self) -> list[str]:
+        return self.probe_modules.replace("_", "-").split()
+
 
 def fact(name: str) -> Column:
     return lambda _, rows: rows[0].facts.get(name)

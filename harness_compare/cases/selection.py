@@ -6,7 +6,7 @@ from importlib import import_module
 from harness_compare import cases
 from harness_compare.cases.invariants import checked
 from harness_compare.cases.pattern import Pattern
-from harness_compare.errors import BadInput, pick, split_names
+from harness_compare.errors import BadInput, pick, pick_each
 from harness_compare.results.document import PROBE_PREFIX
 from harness_compare.runner.case import Case, other_versions
 from harness_compare.runner.settings import Settings
@@ -14,16 +14,18 @@ from harness_compare.runner.settings import Settings
 
 def cases_of(pattern: Pattern, settings: Settings) -> list[Case]:
     found = import_module(f"{__package__}.{pattern.module}.case").cases(settings)
-    return [checked(replace(case, modules=(pattern.module,), aligned=True)) for case in found]
+    own = (pattern.module,)
+    return [checked(replace(case, modules=own, parts=own, aligned=True)) for case in found]
 
 
 def probes() -> dict[str, Case]:
     found = {}
     for pattern in cases.patterns():
-        modules = (pattern.module, "capabilities", "nested_approval", "remedies", "streaming")
+        modules = (pattern.module, "capabilities", "nested_approval", "streaming", "call_id")
         for name in pattern.probe_modules.split():
             probe = import_module(f"{__package__}.{pattern.module}.probes.{name}").PROBE
-            found[probe.probe] = checked(replace(probe, modules=modules))
+            parts = (pattern.module, *probe.parts)
+            found[probe.probe] = checked(replace(probe, modules=modules, parts=parts))
     return found
 
 
@@ -39,7 +41,7 @@ def of_patterns(name: str | None, settings: Settings) -> list[Case]:
 
 def of_probes(names: list[str], settings: Settings) -> list[Case]:
     known = probes()
-    wanted = split_names([name.removeprefix(PROBE_PREFIX) for name in names], known, "probe")
+    wanted = pick_each([name.removeprefix(PROBE_PREFIX) for name in names], known, "probe")
     upgrading = settings.versions or settings.paused_on
     chosen = [
         case

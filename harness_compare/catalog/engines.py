@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from harness_compare.errors import Unmeasurable
+from harness_compare.errors import Unavailable, Unmeasurable
 from harness_compare.toml_files import Strict
 
 CHOICE = "HARNESS_COMPARE_ENGINE"
@@ -64,6 +64,8 @@ class Engine(Strict):
     """False for a stand-in, from which no timing or durability result is taken."""
     note: str | None = None
     """Shown with its results. A stand-in says here how to get the real engine."""
+    install: str | None = None
+    """The command that installs its programs. With one, a machine without them skips it."""
     variables: dict[str, Template] = {}
     """What tells a harness process where the services are."""
     services: list[Service] = []
@@ -106,6 +108,9 @@ def choose(engines: list[Engine]) -> Engine | None:
         return None
     wanted = os.environ.get(CHOICE)
     candidates = [engine for engine in engines if not wanted or engine.name == wanted]
+    if not candidates and len(engines) == 1:
+        # The choice is meant for a harness that has one.
+        candidates = engines
     if not candidates:
         known = " or ".join(dict.fromkeys(engine.name for engine in engines))
         raise Unmeasurable(f"{CHOICE} must be {known}, and is {wanted}")
@@ -120,4 +125,6 @@ def choose(engines: list[Engine]) -> Engine | None:
         lacks = f"{engine.name} engine lacks {' and '.join(missing)}"
         if len(missing) < len(engine.services):
             partly_there = f"Here the {lacks}."
+    if command := candidates[-1].install:
+        raise Unavailable(f"the {lacks}: run `{command}`")
     raise Unmeasurable(f"the {lacks}")

@@ -16,6 +16,7 @@ from harness_compare.catalog import requirements
 from harness_compare.catalog.engines import Engine
 from harness_compare.catalog.harnesses import Harness
 from harness_compare.errors import Unmeasurable
+from shared.contract import Endpoint
 
 READY = "ready.json"
 """Written last, so that an interrupted install is not taken for a finished one."""
@@ -45,10 +46,11 @@ class Installation:
     harness: Harness
     environment: Environment
     engine: Engine | None = None
-    pinned: Environment | None = None
+    before_upgrade: Environment | None = None
     """What an upgrade starts from, if a case needs that: the pins, or those of `--paused-on`."""
     other_versions: bool = False
     """Whether it runs on any that its code was not written for."""
+    wire: str = Endpoint.wire
 
 
 def suits(harness: Harness, python_version: str) -> bool:
@@ -60,7 +62,8 @@ def folder_for(harness: Harness, pins: Path) -> Path:
     if re.search(rb"(?m)^\s*(-r|--requirement)", content):
         content = requirements.as_text(requirements.read(pins)).encode()
     key = hashlib.sha256(content + harness.manifest.python.encode()).hexdigest()[:12]
-    return places.cache() / "envs" / f"{harness.name}.{sys.implementation.cache_tag}.{key}"
+    name = f"{harness.manifest.name}.{sys.implementation.cache_tag}.{key}"
+    return places.cache() / "envs" / name
 
 
 def site_packages(folder: Path) -> list[Path]:
@@ -96,6 +99,8 @@ def in_project(harness: Harness) -> bool:
 def state(harness: Harness) -> str:
     if pinned(harness):
         return "installed"
+    if harness.plain and harness.is_remedy:
+        return state(harness.plain) if harness.pins == harness.plain.pins else "not installed"
     if harness.manifest.default or in_project(harness):
         return "built on first use"
     return "not installed"

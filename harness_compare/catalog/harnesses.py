@@ -9,8 +9,8 @@ from packaging.utils import canonicalize_name
 
 from harness_compare import ROOT
 from harness_compare.catalog.manifest import Manifest
-from harness_compare.errors import BadInput, split_names
-from harness_compare.toml_files import read_toml
+from harness_compare.errors import BadInput, pick, split_names
+from harness_compare.toml_files import read_toml, validated
 
 MANIFEST = "harness.toml"
 
@@ -21,18 +21,39 @@ class Harness:
     manifest: Manifest
     named: bool = False
     """Asked for by name, so that skipping it is a failure to measure."""
+    remedy: str | None = None
+    plain: "Harness | None" = None
+    """What its remedy is laid over."""
 
     @property
     def name(self) -> str:
-        return self.manifest.name
+        adopted = self.plain and self.plain.manifest.adopts
+        return self.manifest.name + f"+{self.remedy}" * bool(self.remedy and not adopted)
+
+    @property
+    def is_remedy(self) -> bool:
+        return self.name != self.manifest.name
 
     @property
     def pins(self) -> Path:
-        return self.folder / "requirements.txt"
+        return self.folder / self.manifest.requirements
 
     @property
     def inputs(self) -> Path:
-        return self.folder / "requirements.in"
+        return self.pins.with_suffix(".in")
+
+    @property
+    def remedies(self) -> list["Harness"]:
+        return list(map(self.with_remedy, self.manifest.remedies))
+
+    def with_remedy(self, name: str) -> "Harness":
+        where = f"{self.folder / MANIFEST}, remedies.{name}"
+        manifest = validated(where, Manifest, self.manifest.with_remedy(name))
+        if manifest.name != self.name or manifest.remedies:
+            raise BadInput(f"{where}: a remedy has no name or remedies of its own.")
+        if not (self.folder / manifest.requirements).is_file():
+            raise BadInput(f"{where}: there is no {manifest.requirements}.")
+        return Harness(self.folder, manifest, remedy=name, plain=self)
 
     @property
     def pinned_versions(self) -> dict[str, str]:
@@ -59,7 +80,10 @@ def load(path: Path) -> Harness:
     for required in (MANIFEST, "__init__.py", "requirements.txt"):
         if not (folder / required).is_file():
             raise BadInput(f"{folder} is not a harness folder: it has no {required}.")
-    return Harness(folder.resolve(), read_toml(folder / MANIFEST, Manifest))
+    harness = Harness(folder.resolve(), read_toml(folder / MANIFEST, Manifest))
+    if (adopted := harness.manifest.adopts) is None:
+        return harness
+    return harness.with_remedy(pick(adopted, harness.manifest.remedies, f"remedy in {MANIFEST}"))
 
 
 def discover(own: Iterable[Harness] = ()) -> dict[str, Harness]:
@@ -74,17 +98,36 @@ def discover(own: Iterable[Harness] = ()) -> dict[str, Harness]:
     return dict(sorted(found.items(), key=lambda item: (not item[1].manifest.baseline, item[0])))
 
 
+def find(name: str, known: dict[str, Harness]) -> Harness:
+    """A harness, or with `HARNESS+REMEDY` one of its remedies."""
+    plain, plus, remedy = name.partition("+")
+    harness = known[pick(plain, known, "harness")]
+    if not plus:
+        return harness
+    return harness.with_remedy(pick(remedy, harness.manifest.remedies, f"remedy of {harness.name}"))
+
+
 def select(
-    only: list[str] | None, paths: list[Path] | None, baseline: bool = False
+    only: list[str] | None, paths: list[Path] | None, baseline: bool = False, remedies: bool = False
 ) -> list[Harness]:
-    """All of them, or those in `only` with the user's own and, if wanted, the baseline."""
+    """All, or those in `only` with the user's own. If wanted, the baselines and their remedies."""
     own = [load(path) for path in paths or []]
     known = discover(own)
-    named = {*split_names(only or [], known, "harness"), *(harness.name for harness in own)}
-    if only and not named:
+    asked = [find(name, known) for name in split_names(only or [])]
+    if only and not asked and not own:
         raise BadInput("--only names no harness.")
-    return [
-        replace(harness, named=name in named)
-        for name, harness in known.items()
-        if not only or name in named or (baseline and harness.manifest.baseline)
-    ]
+    # The folder of a remedy that is asked for does not ask for its plain form as well.
+    found_in = {each.folder for each in asked}
+    named = {each.name for each in asked} | {h.name for h in own if h.folder not in found_in}
+    chosen = []
+    for plain in known.values():
+        wanted = not only or plain.name in named
+        looked_at = (remedies and wanted) or plain.folder in found_in or plain.manifest.baseline
+        for each in [plain, *(plain.remedies if looked_at else ())]:
+            if (
+                each.name in named
+                or (wanted and (remedies or each is plain))
+                or (baseline and each.manifest.baseline)
+            ):
+                chosen.append(replace(each, named=each.name in named))
+    return chosen

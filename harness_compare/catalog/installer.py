@@ -30,6 +30,8 @@ class Installer:
         self._announce = announce
         self._turns = asyncio.Semaphore(_SIDE_BY_SIDE)
         self._claims = ExitStack()
+        self._refreshing: dict[Path, asyncio.Future[Environment]] = {}
+        self._resolving: dict[tuple[Path, Versions], asyncio.Future[Path]] = {}
         self.sources: set[Path] = set()
         """The local requirements met so far, also by installs that failed."""
 
@@ -46,11 +48,18 @@ class Installer:
             self._note_sources(harness, versions)
             if versions:
                 python = await self._interpreter(harness)
-                pins = await resolve(harness, versions, python, self._scratch)
+                if (key := (pins, versions)) not in self._resolving:
+                    resolving = resolve(harness, versions, python, self._scratch)
+                    self._resolving[key] = asyncio.ensure_future(resolving)
+                pins = await self._resolving[key]
             lines, folder = requirements.read(pins), environments.folder_for(harness, pins)
             self.sources.update(line.path for line in lines if line.path)
             if any(line.changeable for line in lines):
-                return await self._build(harness, lines, self._claim(folder), again)
+                # Once for a harness and the remedies that share its requirements.
+                if folder not in self._refreshing:
+                    build = self._build(harness, lines, self._claim(folder), again)
+                    self._refreshing[folder] = asyncio.ensure_future(build)
+                return await self._refreshing[folder]
             if not again and (finished := environments.open_finished(harness, folder)):
                 return finished
             from filelock import AsyncFileLock

@@ -1,6 +1,6 @@
 """`harness.toml`: what a harness declares about itself. Views mark all of it as declared."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from packaging.specifiers import SpecifierSet
 from pydantic import AfterValidator, Field
@@ -9,6 +9,7 @@ from harness_compare.catalog.engines import Engine
 from harness_compare.toml_files import Link, Strict
 
 NAME_PATTERN = r"^[a-z][a-z0-9]*(-[a-z0-9]+)*$"
+Name = Annotated[str, Field(pattern=NAME_PATTERN, max_length=40)]
 Wire = Literal[
     "openai-chat", "openai-responses", "anthropic-messages", "gemini", "bedrock-converse"
 ]
@@ -24,6 +25,9 @@ Check = Literal[
     "timeouts",
 ]
 
+_NOT_PASSED_ON = {"default", "baseline", "remedies", "adopts", "unsupported", "notes"}
+_ADDED_TO = {"packages", "tracing_packages", "overrides", "preload"}
+
 
 def _specifier(text: str) -> str:
     SpecifierSet(text)
@@ -35,9 +39,13 @@ class Unsupported(Strict):
     source: Link
 
 
-class Remedy(Strict):
+class Remedy(Strict, extra="allow"):
+    """Any further key is one of the manifest's, as it is for this configuration."""
+
     what: str
     source: Link
+    limits: list[str] = []
+    """What it cannot fix."""
 
 
 class Declared(Strict):
@@ -49,7 +57,7 @@ class Declared(Strict):
 class Manifest(Strict, extra="allow"):
     """Any further table is a pattern's, which checks it."""
 
-    name: Annotated[str, Field(pattern=NAME_PATTERN, max_length=40)]
+    name: Name
     """Also the name of its dependency group."""
     title: str
     packages: list[str] = []
@@ -76,9 +84,30 @@ class Manifest(Strict, extra="allow"):
     """Opt-out variables. `{home}` stands for the throwaway home folder."""
     engines: list[Engine] = []
     unsupported: dict[str, Unsupported] = {}
-    remedies: dict[str, Remedy] = {}
+    notes: dict[str, str] = {}
+    """By probe, what a reader of that cell must know."""
+    requirements: str = "requirements.txt"
+    """The file of its pins. What they were made from is beside it, and ends in `.in`."""
+    remedies: dict[Name, Remedy] = {}
+    adopts: str | None = None
+    """One of its remedies, which it then always runs with."""
     declared: dict[Check, Declared] = {}
 
     @property
     def wires(self) -> list[str]:
         return [self.wire, *self.other_wires]
+
+    @property
+    def services(self) -> list[str]:
+        return [name for engine in self.engines if engine.real for name in engine.service_names]
+
+    def with_remedy(self, name: str) -> dict[str, Any]:
+        """The keys of that configuration. A remedy's tables and some of its lists only add."""
+        keys = self.model_dump(exclude_unset=True, exclude=_NOT_PASSED_ON)
+        for key, value in (self.remedies[name].model_extra or {}).items():
+            if isinstance(value, dict) and isinstance(keys.get(key), dict):
+                value = keys[key] | value
+            elif isinstance(value, list) and key in _ADDED_TO:
+                value = [*keys.get(key, []), *value]
+            keys[key] = value
+        return keys

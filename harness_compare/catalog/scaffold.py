@@ -20,12 +20,16 @@ harness-compare probe --harness {folder}    # every probe
 ```
 
 `harness.toml` declares mechanisms, remedies and unsupported probes: keep them true as you edit.
-After changing `requirements.in`, pin it again from this folder:
+After changing `{inputs}`, pin it again from this folder:
 
 ```sh
-uv pip compile requirements.in -o requirements.txt --universal --python-version 3.11 \\
+uv pip compile {inputs} -o {pins} --universal --python-version 3.11 \\
   --no-header --no-annotate --generate-hashes
 ```
+"""
+_ADOPTED = """
+It always runs with `REMEDIES["{remedy}"]` of `remedies.py`, which `harness.toml` adopts.
+The pattern files hold only what the remedy does not replace.
 """
 
 
@@ -48,11 +52,31 @@ def create(name: str, origin: Harness, parent: Path) -> Path:
         copy.chmod(0o755)
         manifest = (copy / harnesses.MANIFEST).read_text("utf-8-sig")
         manifest = re.sub(r"(?m)^(default|baseline) *=.*\n", "", manifest)
+        if origin.remedy:
+            manifest = _adopting(origin, manifest, copy)
         for key, value in (("name", name), ("title", f"{name}, from {origin.name}")):
             manifest = re.sub(rf"(?m)^{key} *=.*$", f'{key} = "{value}"', manifest, count=1)
         (copy / harnesses.MANIFEST).write_text(manifest, "utf-8")
+        pins, inputs = origin.pins.name, origin.inputs.name
         (copy / "README.md").write_text(
-            _README.format(name=name, origin=origin.name, folder=folder.name)
+            _README.format(
+                name=name, origin=origin.name, folder=folder.name, pins=pins, inputs=inputs
+            )
+            + _ADOPTED.format(remedy=origin.remedy) * bool(origin.remedy)
         )
         copy.rename(folder)
     return folder
+
+
+def _adopting(origin: Harness, manifest: str, copy: Path) -> str:
+    """The manifest of a copy that keeps this one remedy, and always runs with it."""
+    assert origin.plain
+    others = rf"(?ms)^\[+remedies\.(?!{origin.remedy}[].]).*?(?=^\[|\Z)"
+    kept = "".join(
+        file.read_text("utf-8-sig") for file in (origin.pins, origin.inputs) if file.exists()
+    )
+    for other in origin.plain.remedies:
+        if other.pins not in (origin.pins, origin.plain.pins) and other.pins.stem not in kept:
+            for file in (other.pins, other.inputs):
+                (copy / file.name).unlink(missing_ok=True)
+    return f'adopts = "{origin.remedy}"\n' + re.sub(others, "", manifest)

@@ -1,6 +1,7 @@
 """Runs a comparison at the terminal: progress and questions while it runs, then its result."""
 
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from harness_compare import endpoints, places
@@ -28,7 +29,11 @@ def settings_of(given: Comparing, plan: Scenario, live: Live, **more: Any) -> Se
     )
 
 
-def run(given: Comparing, cases: list[Case], settings: Settings) -> None:
+def run(
+    given: Comparing, cases: list[Case], settings: Settings, contract: Sequence[Case] = ()
+) -> None:
+    """With a `contract` for them to face, remedies run unless the user says otherwise."""
+
     def show(document: Document) -> None:
         emit(given.chosen, run_page.page(document), lambda: saved.to_json(document))
         if given.chosen is Format.text and sys.stderr.isatty():
@@ -37,10 +42,13 @@ def run(given: Comparing, cases: list[Case], settings: Settings) -> None:
 
     if given.only and given.everything:
         raise BadInput("Give --only or --all, not both.")
-    harnesses, progress = select(given.only, given.own, settings.needs_baseline), Progress()
+    remedies = bool(contract) if given.remedies is None else given.remedies
+    harnesses = select(given.only, given.own, settings.needs_baseline, remedies)
+    progress = Progress()
     settings.ask_person = progress.ask
     try:
-        sys.exit(run_stoppable(compare(harnesses, cases, settings, given.out, progress, show)))
+        work = compare(harnesses, cases, settings, given.out, progress, show, contract)
+        sys.exit(run_stoppable(work))
     finally:
         progress.clear()
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from harness_compare.cli import options
 from harness_compare.cli.output import Format, complain, emit, say
-from harness_compare.errors import BadInput, Unavailable, split_names
+from harness_compare.errors import BadInput, Unavailable, pick_each
 
 Names = Annotated[list[str] | None, Argument(metavar="HARNESS...")]
 Every = Annotated[bool, Option("--all", help="Every harness.")]
@@ -30,6 +30,7 @@ def list_harnesses(own: options.Own = None, chosen: options.OutputFormat = Forma
             "wire": harness.manifest.wire,
             "other_wires": ", ".join(harness.manifest.other_wires),
             "python": harness.manifest.python,
+            "remedies": ", ".join(harness.manifest.remedies),
             **{k: v for each in declarations(harness).values() for k, v in each.listed().items()},
         }
         for harness in harnesses.select(None, own)
@@ -57,7 +58,13 @@ def install(
     versions = Versions.parse(requirements, latest, own)
     wanted = [
         harness
-        for harness in select(None if everything else names, own)
+        for harness in select(None if everything else names, own, remedies=everything)
+        if not (
+            everything
+            and harness.is_remedy
+            and harness.plain
+            and harness.pins == harness.plain.pins
+        )
         if everything or harness.named or (not own and versions.move_framework_of(harness))
     ]
     if not wanted:
@@ -83,7 +90,7 @@ def uninstall(names: Names = None, everything: Every = False) -> None:
         raise BadInput("Name a harness to uninstall, or give --all.")
     shipped = harnesses.discover()
     known = sorted({*shipped, *environments.cached_names()})
-    for name in known if everything else split_names(names or [], known, "harness"):
+    for name in known if everything else pick_each(names or [], known, "harness"):
         message = f"{name} {'is removed' if installer.uninstall(name) else 'had no environment'}"
         if name in shipped and environments.is_installed(shipped[name]):
             message += "; the next run builds it again, as it is a default or in the project"

@@ -49,7 +49,11 @@ def probe(
     plan = conduct.without_faults(scenario.load(comparing.scenario_file), "Each probe")
     settings = conduct.settings_of(comparing, plan, Live(), repeat=repeat, **vars(scheduling))
     settings.paused_on = Versions.parse(paused_on, own=comparing.own)
-    conduct.run(comparing, selection.of_probes(probes or [], settings), settings)
+    cases, contract = (
+        selection.of_probes(probes or [], settings),
+        selection.of_patterns(None, settings),
+    )
+    conduct.run(comparing, cases, settings, contract)
 
 
 def scorecard(

@@ -26,8 +26,11 @@ Latest = Annotated[bool, Option("--latest", help="Use the newest releases.")]
 
 @dataclass(frozen=True)
 class Comparing:
-    only: Annotated[Texts, valued("A,B", "Run these harnesses, installing what is missing.")] = None
+    only: Annotated[Texts, valued("A,B+REMEDY", "Run these, installing what is missing.")] = None
     everything: Annotated[bool, Option("--all", help="Likewise, every harness.")] = False
+    remedies: Annotated[
+        bool | None, Option(help="Their remedies too.  [default: in probe]", show_default=False)
+    ] = None
     own: Own = None
     scenario_file: ScenarioFile = None
     wire: Annotated[

@@ -7,19 +7,21 @@ from typer import Argument, Option
 
 from harness_compare.cli import options
 from harness_compare.cli.output import complain, say
-from harness_compare.errors import canonical, pick
+from harness_compare.errors import canonical
 
 
 def new(
     name: Annotated[str, Argument(help="What to call it, such as my-agent.")],
-    origin: Annotated[str, options.valued("HARNESS", "The one to copy.", "--from")] = "vanilla",
+    origin: Annotated[
+        str, options.valued("HARNESS", "The one to copy, or HARNESS+REMEDY.", "--from")
+    ] = "vanilla",
 ) -> None:
     """Start a harness of your own in the current folder."""
     from harness_compare import places
     from harness_compare.catalog import harnesses, scaffold
 
     known = harnesses.discover()
-    folder = scaffold.create(canonical(name), known[pick(origin, known, "harness")], Path())
+    folder = scaffold.create(canonical(name), harnesses.find(origin, known), Path())
     say(f"Wrote {folder}/. Run it beside the others:")
     say(f"  {places.program()} --harness {folder}")
     say(f"  {places.program()} probe --harness {folder}")

@@ -9,14 +9,16 @@ from typer import Argument, Option
 
 from harness_compare.cli.options import OutputFormat, Texts, valued
 from harness_compare.cli.output import Format, emit, say
-from harness_compare.errors import BadInput, pick, split_names
+from harness_compare.errors import BadInput, pick, pick_each
 
 _RUN = "A folder written by --out, a results.json, 'last' or 'published'."
 
 
 def show(
     run: Annotated[str, Argument(help=_RUN)],
-    harness: Annotated[str | None, Argument(help="Only this harness.")] = None,
+    harness: Annotated[
+        str | None, Argument(help="Only this one and its remedies, or HARNESS+REMEDY.")
+    ] = None,
     case: Annotated[str | None, Argument(help="One case, down to its requests and log.")] = None,
     chosen: OutputFormat = Format.text,
 ) -> None:
@@ -25,15 +27,16 @@ def show(
     from harness_compare.views import run_page
 
     path = saved.locate(run)
-    document = saved.load(path)
+    whole = document = saved.load(path)
     if harness is not None:
-        document = document.only(pick(harness, document.harnesses, "harness in this run"))
+        name = pick(harness, document.harnesses, "harness in this run")
+        document = document.only(name) if case else document.with_remedies(name)
     if case is None:
         return emit(chosen, run_page.page(document), lambda: saved.to_json(document))
     from harness_compare.views import case_story
 
     document.results = document.meant_by(case)
-    emit(chosen, case_story.page(document, path), lambda: saved.to_json(document))
+    emit(chosen, case_story.page(document.results, whole, path), lambda: saved.to_json(document))
 
 
 def choose(
@@ -51,7 +54,7 @@ def choose(
         raise BadInput("That run holds no probe results. Make one with `probe --out DIR`.")
     # A need that this run did not probe is still a need: it is unknown for all.
     known = {**(saved.load_all(None).questions if runs else {}), **document.questions}
-    wanted = split_names([*(needs or []), *(more_needs or [])], known, "need")
+    wanted = pick_each([*(needs or []), *(more_needs or [])], known, "need")
     if not wanted:
         return emit(chosen, view.needs_page(known), lambda: json.dumps({"needs": known}, indent=1))
     questions = {need: known[need] for need in wanted}

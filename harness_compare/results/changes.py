@@ -22,6 +22,7 @@ NOISY = {
     "error",
     "crashed_at",
     "model_calls_after_cancel",
+    "runs_with_a_used_id",
 }
 _SIZES = ("_bytes", "_tokens", "cost_usd")
 _UPGRADE = "probe/approval-survives-upgrade"
@@ -43,11 +44,16 @@ def between(old: Document, new: Document) -> list[Change]:
     for name in dict.fromkeys([*old.harnesses, *new.harnesses]):
         before, after = old.harnesses.get(name), new.harnesses.get(name)
         if before and after and before.python and after.python:
-            changes += _environment(name, before, after)
+            told = {(c.what, c.old, c.new) for c in changes if c.harness == new.framework(name)}
+            changes += [
+                c for c in _environment(name, before, after) if (c.what, c.old, c.new) not in told
+            ]
     same_cores = old.machine.get("cores") == new.machine.get("cores")
     earlier = {(row.harness, row.case): row for row in old.results}
     later = {(row.harness, row.case): row for row in new.results}
     for key in {**earlier, **later}:
+        if all(key in rows and rows[key].same_as for rows in (earlier, later)):
+            continue
         changes += _row(*key, earlier.get(key), later.get(key), same_cores)
     return changes
 
@@ -138,12 +144,9 @@ def _row(
         yield Change(kind, harness, case, "result", _outcome(old), _outcome(new))
     if not old or not new or not {old.status, new.status} <= {"ok", "violated"}:
         return
-    # Once the default holds, the remedy is no longer run, and that is no loss.
-    if (
-        not new.holds
-        and not old.holds
-        and (kind := _kind(case, old.remedy, new.remedy, same_cores))
-    ):
+    # A remedy with rows of its own is compared there.
+    alone = old.remedy and not old.remedy.harness and (old.remedy.holds or new.remedy)
+    if alone and not new.holds and (kind := _kind(case, old.remedy, new.remedy, same_cores)):
         yield Change(kind, harness, case, "remedy", _outcome(old.remedy), _outcome(new.remedy))
     same_size = old.normalised_bytes is not None and old.normalised_bytes == new.normalised_bytes
     for fact, before in old.facts.items():

@@ -1,4 +1,4 @@
-"""Which harnesses meet a set of needs."""
+"""Which frameworks meet a set of needs, each with one configuration."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -11,7 +11,8 @@ BEST_FIRST: tuple[Standing, ...] = ("qualifies", "with_remedy", "unknown", "excl
 
 @dataclass(frozen=True)
 class Candidate:
-    harness: str
+    framework: str
+    configuration: str
     evidence: dict[str, Result | None]
     """By need. None where the probe was not run."""
     violations: list[Result]
@@ -22,7 +23,16 @@ class Candidate:
         """That of its worst need."""
         if self.violations:
             return "excluded"
-        return max(map(standing, self.evidence.values()), key=BEST_FIRST.index)
+        worst = max(map(standing, self.evidence.values()), key=BEST_FIRST.index)
+        return (
+            "with_remedy"
+            if worst == "qualifies" and self.configuration != self.framework
+            else worst
+        )
+
+    @property
+    def misses(self) -> int:
+        return len(self.violations) + sum(not (r and r.holds) for r in self.evidence.values())
 
 
 def standing(result: Result | None) -> Standing:
@@ -30,23 +40,58 @@ def standing(result: Result | None) -> Standing:
         return "unknown"
     if result.holds:
         return "qualifies"
-    if result.remedy and result.remedy.holds:
-        return "with_remedy"
-    if result.remedy and result.remedy.holds is None:
-        return "unknown"
     return "excluded" if result.holds is False or result.status == "unsupported" else "unknown"
 
 
 def candidates(document: Document, needs: list[str]) -> list[Candidate]:
+    """For each framework, the configuration that comes nearest. Of equals, the cheapest."""
     return [
-        Candidate(
-            name,
-            {need: document.find(name, PROBE_PREFIX + need) for need in needs},
-            [row for row in document.results if row.harness == name and row.status == "violated"],
-        )
-        for name in document.harnesses
+        min(each, key=lambda candidate: (BEST_FIRST.index(candidate.standing), candidate.misses))
+        for each in configurations(document, needs).values()
     ]
 
 
+def configurations(document: Document, needs: list[str]) -> dict[str, list[Candidate]]:
+    """By framework: the plain form, and then its remedies from the cheapest."""
+    rows: dict[str, dict[str, Result]] = {name: {} for name in document.harnesses}
+    for row in document.results:
+        rows.setdefault(row.harness, {})[row.case] = row
+    found: dict[str, list[Candidate]] = {}
+    for framework in dict.fromkeys(map(document.framework, document.harnesses)):
+        plain = rows.get(framework, {})
+        own = {
+            name: rows[name] for name in (framework, *document.remedies(framework)) if name in rows
+        }
+        found[framework] = [
+            Candidate(
+                framework,
+                name,
+                {need: cases.get(PROBE_PREFIX + need) for need in needs},
+                # A remedy is cleared of a violation only by facing that case itself.
+                [row for row in (plain | _faced(cases)).values() if row.status == "violated"],
+            )
+            for name, cases in (own | _measured_alone(plain, needs)).items()
+        ]
+    return found
+
+
+def _faced(cases: dict[str, Result]) -> dict[str, Result]:
+    return {case: row for case, row in cases.items() if row.status not in ("skipped", "error")}
+
+
+def _measured_alone(plain: dict[str, Result], needs: list[str]) -> dict[str, dict[str, Result]]:
+    """0.1.0 ran a remedy on one probe, so nothing is known of it on any other."""
+    return {
+        f"{row.harness}+{row.probe}": {
+            case: Result.model_validate(dict(row.remedy) | {"harness": row.harness, "case": case})
+        }
+        for case, row in plain.items()
+        if row.probe in needs
+        and row.remedy
+        and not row.remedy.harness
+        and row.remedy.holds is not False
+    }
+
+
 def baseline_suffices(document: Document, found: list[Candidate]) -> bool:
-    return any(c.harness == document.baseline and c.standing == "qualifies" for c in found)
+    return any(c.framework == document.baseline and c.standing == "qualifies" for c in found)

@@ -12,6 +12,8 @@ Fact = bool | int | float | str | None
 PROBE_PREFIX = "probe/"
 TIMINGS = ("latency_ms", "import_ms")
 """The facts that compare only on one machine, and only when it is otherwise idle."""
+BULK = {"steps", "timeline", "spans", "texts"}
+"""The fields of evidence that are kept only once."""
 
 
 class Model(BaseModel):
@@ -97,6 +99,11 @@ class Evidence(Finding):
 
 
 class Remedy(Evidence):
+    """A remedy's answer, as the plain row tells it."""
+
+    name: str | None = None
+    harness: str | None = None
+    """That of its own rows. A run from 0.1.0 has none: there it faced this probe alone."""
     what: str
     source: str | None = None
 
@@ -105,12 +112,42 @@ class Result(Evidence):
     harness: str
     case: str
     remedy: Remedy | None = None
+    """Where this does not hold, the cheapest remedy that does."""
+    same_as: str | None = None
+    """In a remedy's row: it replaces nothing that the case uses, so the row is this harness's."""
+    note: str | None = None
+    """What the harness declares about this cell."""
     source: str | None = None
     """The framework's docs behind an `unsupported`."""
 
     @property
     def probe(self) -> str | None:
         return self.case.removeprefix(PROBE_PREFIX) if self.case.startswith(PROBE_PREFIX) else None
+
+    def lent_to(self, remedy: str) -> "Result":
+        """Its steps and such stay with the plain row."""
+        own = self.model_dump(exclude=BULK | {"harness", "remedy", "same_as"})
+        return Result(harness=remedy, same_as=self.harness, **own)
+
+
+class RemedyInfo(Model):
+    """What a remedy is, and what it costs over the plain form."""
+
+    of: str
+    name: str
+    what: str
+    source: str | None = None
+    limits: list[str] = []
+    lines: int | None = None
+    packages: list[str] = []
+    services: list[str] = []
+    bytes: int | None = None
+    """Of the requests in one fan-out and one approved payment."""
+
+    @property
+    def cost(self) -> tuple[int, ...]:
+        """To sort by: a service is dearer than any packages, and a package than any lines."""
+        return len(self.services), len(self.packages), self.lines or 0, self.bytes or 0
 
 
 class HarnessInfo(Model, extra="allow"):
@@ -121,6 +158,7 @@ class HarnessInfo(Model, extra="allow"):
 
     title: str = ""
     baseline: bool = False
+    remedy: RemedyInfo | None = None
     versions: dict[str, str] = {}
     packages: dict[str, str] = {}
     python: str | None = None
@@ -182,9 +220,47 @@ class Document(Model):
     def info(self, harness: str) -> HarnessInfo:
         return self.harnesses.get(harness) or HarnessInfo()
 
-    def only(self, harness: str) -> "Document":
-        results = [result for result in self.results if result.harness == harness]
-        infos = {harness: self.info(harness)}
+    def framework(self, harness: str) -> str:
+        remedy = self.info(harness).remedy
+        return remedy.of if remedy else harness
+
+    def remedies(self, framework: str) -> dict[str, RemedyInfo]:
+        """The cheapest first."""
+        own = {
+            n: i.remedy for n, i in self.harnesses.items() if i.remedy and i.remedy.of == framework
+        }
+        return dict(sorted(own.items(), key=lambda item: item[1].cost))
+
+    def shape(self, harness: str) -> Fact:
+        """That of its fan-out: planned or delegated."""
+        shapes = (row.facts.get("fan_out") for row in self.results if row.harness == harness)
+        return next(filter(None, shapes), None)
+
+    def only(self, *harnesses: str) -> "Document":
+        results = [result for result in self.results if result.harness in harnesses]
+        infos = {harness: self.info(harness) for harness in harnesses}
+        return self.model_copy(update={"harnesses": infos, "results": results})
+
+    def with_remedies(self, harness: str) -> "Document":
+        return self.only(harness, *self.remedies(harness))
+
+    def overview(self, baselines: bool = False) -> "Document":
+        """Without the remedies that a plain form stands for, unless it is the only one."""
+        if len(set(map(self.framework, self.harnesses))) == 1:
+            return self
+        present = {(row.harness, row.case) for row in self.results}
+        hidden = {
+            name
+            for name, info in self.harnesses.items()
+            if info.remedy and not (baselines and info.baseline)
+        }
+        results = [
+            row
+            for row in self.results
+            if row.harness not in hidden or (self.framework(row.harness), row.case) not in present
+        ]
+        hidden -= {row.harness for row in results}
+        infos = {name: info for name, info in self.harnesses.items() if name not in hidden}
         return self.model_copy(update={"harnesses": infos, "results": results})
 
     @property
@@ -201,4 +277,7 @@ class Document(Model):
 
     @property
     def baseline(self) -> str | None:
-        return next((name for name, info in self.harnesses.items() if info.baseline), None)
+        return next(
+            (name for name, info in self.harnesses.items() if info.baseline and not info.remedy),
+            None,
+        )

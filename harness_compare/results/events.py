@@ -167,6 +167,15 @@ class Effect(Reported, kind="effect"):
     tool: str
     arguments: dict[str, Any]
     receipt: str = ""
+    key: str | None = None
+    """Its idempotency key."""
+
+
+class Replayed(Effect, kind="replayed"):
+    """An effect that did not happen, since its key was used before."""
+
+    refused: bool = False
+    """The key was used for something else."""
 
 
 class ApprovalAsked(Reported, kind="approval_asked"):
@@ -233,9 +242,12 @@ class Failed(Reported, Ending, kind="failed"):
 
 class Missing(Reported, Ending, kind="missing"):
     entry: str
+    left_behind: bool = False
 
     @property
     def error(self) -> str:
+        if self.left_behind:
+            return f"the remedy changes this pattern, and {self.entry} still runs the plain form"
         return f"the harness has no {self.entry}"
 
 

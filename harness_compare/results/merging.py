@@ -14,14 +14,21 @@ def merge(documents: list[Document]) -> Document:
     harnesses: dict[str, HarnessInfo] = {}
     results: dict[tuple[str, str], Result] = {}
     for place, document in enumerate(documents, 1):
-        names = {}
+        names: dict[str, str] = {}
         for name, info in document.harnesses.items():
             namesakes = {n: each for n, each in harnesses.items() if n.partition(" #")[0] == name}
+            if info.remedy:
+                plain = {"of": names.get(info.remedy.of, info.remedy.of)}
+                info = info.model_copy(update={"remedy": info.remedy.model_copy(update=plain)})
             alike = (n for n, other in namesakes.items() if _same_setup(other, info))
             names[name] = next(alike, f"{name} #{place}" if namesakes else name)
             known = harnesses.get(names[name], info)
             kept, other = (info, known) if info.python else (known, info)
             harnesses[names[name]] = kept.model_copy(update={"checks": kept.checks or other.checks})
+            if kept.remedy and other.remedy and kept.remedy.bytes is None:
+                harnesses[names[name]].remedy = kept.remedy.model_copy(
+                    update={"bytes": other.remedy.bytes}
+                )
         for result in document.results:
             key = (names.get(result.harness, result.harness), result.case)
             if key not in results or (
@@ -35,7 +42,9 @@ def merge(documents: list[Document]) -> Document:
         key: value for d in sorted(documents, key=_has_figures) for key, value in d.settings.items()
     }
     merged.questions = {key: value for d in documents for key, value in d.questions.items()}
-    merged.results = [row for name in harnesses for row in results.values() if row.harness == name]
+    places = {name: place for place, name in enumerate(harnesses)}
+    known_rows = (row for row in results.values() if row.harness in places)
+    merged.results = sorted(known_rows, key=lambda row: places[row.harness])
     return merged
 
 
@@ -70,6 +79,8 @@ def _timings(row: Result) -> list[str]:
 
 
 def _same_setup(one: HarnessInfo, other: HarnessInfo) -> bool:
+    if one.remedy and other.remedy and one.remedy.of != other.remedy.of:
+        return False
     both_ran = one.python and other.python
     return not both_ran or all(
         getattr(one, field) == getattr(other, field)

@@ -61,11 +61,7 @@ def _call(call: Call) -> tuple[str, str]:
     elif call.status != 200:
         result = f"HTTP {call.status} {call.problem}"
     elif call.reply and call.reply.dropped:
-        result = (
-            "connection dropped halfway"
-            if call.reply and call.reply.dropped
-            else "stream spoilt halfway"
-        )
+        result = "connection dropped halfway"
     elif not call.served:
         result = "garbled" if call.reply and call.reply.garbled else "ended with no finish reason"
     elif wanted := call.answer.tool_calls:
@@ -89,8 +85,11 @@ def _event(event: events.Event) -> tuple[str, str] | None:
             return verdict, f"{invocation(event.call)} {event.reason}"
         case events.Resuming():
             return "resume", f"process {event.process} takes up the decision"
+        case events.Replayed():
+            outcome = "refused" if event.refused else "the first receipt is given"
+            return "replay", f"{invocation(event)} with the used key {event.key}: {outcome}"
         case events.Effect():
-            return "EFFECT", invocation(event)
+            return "EFFECT", invocation(event) + f" with the key {event.key}" * bool(event.key)
         case events.Killed():
             return "SIGKILL", f"process {event.process}"
         case events.Cancelled():

@@ -18,6 +18,7 @@ from harness_compare.scenario import Scenario
 class Archive:
     def __init__(self, scratch: Path, harnesses: list[Harness], scenario: Scenario) -> None:
         self.root = scratch / "run"
+        self.root.mkdir(mode=0o700)
         self._folder = f"{HISTORIES}/{secrets.token_hex(4)}"
         self._own_texts = [*scenario.topics, scenario.payment.recipient]
         self._paths = {
@@ -25,7 +26,7 @@ class Archive:
             Path.home(): "<home>",
             Path(sys.base_prefix): "<python>",
             ROOT: "<project>",
-            **{harness.folder: f"<{package_name(harness.name)}>" for harness in harnesses},
+            **{harness.folder: f"<{package_name(harness.manifest.name)}>" for harness in harnesses},
             places.cache(): "<cache>",
             scratch: "<scratch>",
         }

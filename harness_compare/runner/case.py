@@ -25,8 +25,8 @@ Need = Callable[[Installation], RuledOut | None]
 Rows = Mapping[str, Result]
 """One harness's rows, by case."""
 Checks = dict[str, dict[str, Check]]
-Derive = Callable[[Harness, Installation | None, Rows, Rows], tuple[Finding, Checks]]
-"""Gives the facts that no history holds: from a harness, its rows and the baseline's."""
+Derive = Callable[[Harness, Installation | None, Rows, list[Rows]], tuple[Finding, Checks]]
+"""Gives the facts that no history holds: from a harness, its rows and those of each baseline."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,9 @@ class Case:
     slow: bool = False
     """Slow cases start first, so that their waiting overlaps the rest."""
     modules: tuple[str, ...] = ()
-    """Those of the harness that it uses, besides `model`."""
+    """Those of the harness to import beforehand, besides `model`."""
+    parts: tuple[str, ...] = ()
+    """Those of `entry_points.PARTS` that it runs. A remedy that changes none gets the plain row."""
     aligned: bool = False
     """Its prompts and timeline are kept, to set beside those of other harnesses and runs."""
     alone: bool = False
@@ -62,9 +64,11 @@ def probe(
     judge: Judge,
     *needs: Need,
     slow: bool = False,
+    also_runs: tuple[str, ...] = (),
 ) -> Case:
+    """`also_runs` names parts besides its own pattern."""
     trials = play if isinstance(play, Mapping) else {"": play}
-    return Case(PROBE_PREFIX + name, trials, judge, holds_when, needs, slow)
+    return Case(PROBE_PREFIX + name, trials, judge, holds_when, needs, slow, parts=also_runs)
 
 
 def real_engine(installation: Installation) -> RuledOut | None:
@@ -82,4 +86,4 @@ def engine_restart(installation: Installation) -> RuledOut | None:
 
 def other_versions(installation: Installation) -> RuledOut | None:
     unmet = RuledOut("skipped", "it needs --with, --latest or --paused-on")
-    return None if installation.pinned else unmet
+    return None if installation.before_upgrade else unmet

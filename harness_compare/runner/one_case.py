@@ -1,4 +1,4 @@
-"""Runs one case on one harness: its trials, its repeats and, if need be, its remedy."""
+"""Runs one case on one harness: its trials and its repeats."""
 
 import asyncio
 from collections import Counter
@@ -9,7 +9,7 @@ from harness_compare.agents.agent import Agent
 from harness_compare.agents.logs import Log
 from harness_compare.catalog.environments import Installation
 from harness_compare.results import events, story, texts
-from harness_compare.results.document import Evidence, Remedy, Repeats, Result
+from harness_compare.results.document import Evidence, Repeats, Result
 from harness_compare.runner.archive import Archive
 from harness_compare.runner.case import Case, Stimulus
 from harness_compare.runner.recording import Recording
@@ -27,8 +27,7 @@ _WAITING_AFTER_SECONDS = 0.06
 class CaseRun:
     case: Case
     installation: Installation
-    make_agent: Callable[[str | None, Log], Agent]
-    """Given the remedy to run with, and the log."""
+    make_agent: Callable[[Log], Agent]
     settings: Settings
     serve: Serve
     capacity: Capacity
@@ -36,18 +35,12 @@ class CaseRun:
     on_traces: Callable[[bytes], None] | None
 
     async def result(self) -> Result:
-        harness = self.installation.harness
-        default = await self._repeated(remedy=None)
-        remedy = None
-        offered = harness.manifest.remedies.get(self.case.probe or "")
-        if offered and not default.holds:
-            remedied = await self._repeated(remedy=self.case.probe)
-            remedy = Remedy(what=offered.what, source=offered.source, **dict(remedied))
-        return Result(harness=harness.name, case=self.case.name, remedy=remedy, **dict(default))
+        name = self.installation.harness.name
+        return Result(harness=name, case=self.case.name, **dict(await self._repeated()))
 
-    async def _repeated(self, remedy: str | None) -> Evidence:
+    async def _repeated(self) -> Evidence:
         repeat = self.settings.repeat if self.case.probe else 1
-        runs = await asyncio.gather(*(self._once(remedy, number) for number in range(repeat)))
+        runs = await asyncio.gather(*(self._once(number) for number in range(repeat)))
         if repeat == 1:
             return runs[0]
         tally = Counter(run.holds for run in runs)
@@ -69,13 +62,13 @@ class CaseRun:
         verdict = f"varies: held {repeats.yes} of {repeat}, else {worst.verdict}"
         return worst.model_copy(update={"repeats": repeats, "holds": None, "verdict": verdict})
 
-    async def _once(self, remedy: str | None, number: int) -> Evidence:
+    async def _once(self, number: int) -> Evidence:
         rank = 1 if self.case.slow else 2
         async with self.capacity.cases.taken(rank):
             recording = Recording()
             for name, stimulus in self.case.trials.items():
                 async with self.capacity.cores.taken(rank) as give_back:
-                    agent = self.make_agent(remedy, recording.log)
+                    agent = self.make_agent(recording.log)
                     trial = Trial(name, agent, self.settings, recording)
                     waiting = asyncio.create_task(trial.rest(_WAITING_AFTER_SECONDS))
                     waiting.add_done_callback(lambda _, free=give_back: free())  # type: ignore[misc]
@@ -83,7 +76,7 @@ class CaseRun:
                         await self._play(trial, stimulus)
                     finally:
                         waiting.cancel()
-            suffix = ".remedy" * bool(remedy) + f".{number + 1}" * bool(number)
+            suffix = f".{number + 1}" * bool(number)
             return self._judge_and_keep(recording, suffix)
 
     async def _play(self, trial: Trial, stimulus: Stimulus) -> None:
@@ -97,7 +90,7 @@ class CaseRun:
             payment=scenario.payment.model_dump(),
             delay_seconds=scenario.delay_seconds,
             real_engine=engine.real if engine else True,
-            wire=self.settings.wire and self.settings.wire_for(self.installation.harness.manifest),
+            wire=self.settings.wire and self.installation.wire,
             users_engine=bool(engine and engine.running),
         )
         trial.note(given)

@@ -5,6 +5,7 @@ import importlib
 import re
 from collections.abc import Awaitable, Sequence
 from contextlib import AsyncExitStack, closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -17,6 +18,8 @@ from harness_compare.catalog import engines, environments
 from harness_compare.catalog.environments import Installation
 from harness_compare.catalog.harnesses import Harness
 from harness_compare.catalog.installer import Installer
+from harness_compare.catalog.remedies import Reach
+from harness_compare.catalog.remedies import reach as find_reach
 from harness_compare.errors import Unavailable, Unmeasurable
 from harness_compare.results.document import Result, Status
 from harness_compare.runner import open_files
@@ -26,7 +29,6 @@ from harness_compare.runner.one_case import CaseRun
 from harness_compare.runner.settings import Settings
 from harness_compare.runner.slots import Capacity
 from harness_compare.server.session import Serve
-from shared.contract import Endpoint
 
 _IMPORT_SECONDS = 120
 
@@ -44,13 +46,22 @@ class Run:
         settings: Settings,
         scratch: Path,
         observer: Observer,
+        contract: Sequence[Case] = (),
     ) -> None:
-        self.harnesses, self.settings = harnesses, settings
+        """Remedies face the `contract` too, and so do their plain forms, to compare with."""
+        self.harnesses, self.settings, self.contract = harnesses, settings, contract
         self.installations: dict[str, Installation] = {}
         self.rows: dict[str, dict[str, Result]] = {harness.name: {} for harness in harnesses}
         self.exports: list[bytes] = []
         self.archive = Archive(scratch, harnesses, settings.scenario)
-        self._cases = [each for case in cases for each in (*case.builds_on, case)]
+        wanted = [each for case in cases for each in (*case.builds_on, case)]
+        remedied = {harness.folder for harness in harnesses if harness.is_remedy}
+        self._cases = {
+            harness.name: [*wanted, *(contract if harness.folder in remedied else ())]
+            for harness in harnesses
+        }
+        self._as_plain: set[tuple[str, str]] = set()
+        """The rows of remedies, by harness and case, that wait for the plain form's."""
         self._scratch, self._observer = scratch, observer
 
     async def measure(self) -> None:
@@ -63,88 +74,122 @@ class Run:
     async def _run_all(self, ceiling: int) -> None:
         # The largest first, so that no long import is left running alone at the end.
         ordered = sorted(self.installations.values(), key=lambda i: -len(i.environment.packages))
+        sharing: dict[object, list[Installation]] = {}
+        for each in ordered:
+            imported = (each.harness.manifest.env.items(), each.harness.manifest.preload)
+            key = (each.harness.folder, each.environment.folder, *map(tuple, imported))
+            sharing.setdefault(key, []).append(each)
         async with AsyncExitStack() as stack:
             server = asyncio.create_task(_start_server(stack))
             stack.callback(server.cancel)
             for alone in (False, True):
                 capacity = Capacity(1 if alone else self.settings.jobs, ceiling)
                 async with asyncio.TaskGroup() as group:
-                    for each in ordered:
-                        if due := [
-                            case for case in self._left(each.harness) if case.alone == alone
-                        ]:
-                            group.create_task(self._run_harness(each, due, server, capacity))
+                    for installations in sharing.values():
+                        group.create_task(self._run_host(installations, alone, server, capacity))
+        for name, case in self._as_plain:
+            self._keep(
+                self.rows[self.installations[name].harness.manifest.name][case].lent_to(name)
+            )
 
     async def _prepare(self, harness: Harness, installer: Installer) -> None:
         """Find its engine and environment. Cases that cannot run get their rows now."""
-        versions = self.settings.versions.applied_to(harness, self.harnesses)
-        paused_on = self.settings.paused_on.applied_to(harness, self.harnesses)
-        moved = versions.move_framework_of(harness) or paused_on.move_framework_of(harness)
-        wanted = self.settings.install_all or harness.named or moved
+        cases = self._cases[harness.name]
         try:
-            self.settings.wire_for(harness.manifest)
-            if not wanted and not environments.is_installed(harness):
-                raise Unavailable(f"not installed: run `{places.program()} install {harness.name}`")
-            engine = engines.choose(harness.manifest.engines)
-            environment = await installer.ensure(harness, versions)
-            compared = any(other_versions in case.needs for case in self._cases)
-            upgrading = compared and (versions or paused_on)
-            pinned = await installer.ensure(harness, paused_on) if upgrading else None
+            installation = await self._install(harness, installer)
         except (Unavailable, Unmeasurable) as reason:
             self.archive.hide(installer.sources, "<local>")
             status: Status = "skipped" if isinstance(reason, Unavailable) else "error"
-            return self._rule_out(harness, self._cases, RuledOut(status, str(reason)))
+            return self._rule_out(harness, cases, RuledOut(status, str(reason)))
         self.archive.hide(installer.sources, "<local>")
-        self.archive.hide([each.base for each in (environment, pinned) if each], "<python>")
-        installation = Installation(
-            harness, environment, engine, pinned, bool(versions or paused_on)
-        )
+        used = filter(None, (installation.environment, installation.before_upgrade))
+        self.archive.hide([environment.base for environment in used], "<python>")
         self.installations[harness.name] = installation
-        for case in self._cases:
-            if claim := harness.manifest.unsupported.get(case.probe or ""):
-                self._rule_out(harness, [case], RuledOut("unsupported", claim.reason, claim.source))
-            elif unmet := next(filter(None, (need(installation) for need in case.needs)), None):
-                self._rule_out(harness, [case], unmet)
+        for case in cases:
+            unmet = (need(installation) for need in case.needs)
+            if why := _claim(harness, case) or next(filter(None, unmet), None):
+                self._rule_out(harness, [case], why)
 
-    async def _run_harness(
-        self,
-        installation: Installation,
-        cases: list[Case],
-        server: Awaitable[Serve],
-        capacity: Capacity,
+    async def _install(self, harness: Harness, installer: Installer) -> Installation:
+        versions = self.settings.versions.applied_to(harness, self.harnesses)
+        paused_on = self.settings.paused_on.applied_to(harness, self.harnesses)
+        moved = versions.move_framework_of(harness) or paused_on.move_framework_of(harness)
+        named = any(each.named for each in self.harnesses if each.folder == harness.folder)
+        wire = self.settings.wire_for(harness.manifest)
+        if not (self.settings.install_all or named or moved or environments.is_installed(harness)):
+            with_plain = harness.plain and harness.pins == harness.plain.pins
+            name = harness.manifest.name if with_plain else harness.name
+            raise Unavailable(f"not installed: run `{places.program()} install {name}`")
+        engine = engines.choose(harness.manifest.engines)
+        environment = await installer.ensure(harness, versions)
+        compared = any(other_versions in case.needs for case in self._cases[harness.name])
+        upgrading = compared and (versions or paused_on)
+        before = await installer.ensure(harness, paused_on) if upgrading else None
+        return Installation(harness, environment, engine, before, bool(versions or paused_on), wire)
+
+    async def _run_host(
+        self, sharing: list[Installation], alone: bool, server: Awaitable[Serve], capacity: Capacity
     ) -> None:
-        harness, log = installation.harness, Log()
-        modules = list(dict.fromkeys([*(name for case in cases for name in case.modules), "model"]))
+        """Run the configurations that one import serves."""
+        due = [(each, cases) for each in sharing if (cases := self._left(each.harness, alone))]
+        if not due:
+            return
+        first, log = due[0][0], Log()
+        modules = [*dict.fromkeys(name for _, cases in due for c in cases for name in c.modules)]
+        remedies = [each.harness.remedy for each, _ in due if each.harness.remedy]
         deadline = max(self.settings.timeout or _IMPORT_SECONDS, 20)
-        hosting, host = Hosting(installation, modules, self._scratch, deadline), None
+        hosting = Hosting(first, [*modules, "model"], self._scratch, deadline, remedies)
+        forks, host = self.settings.fork and not alone, None
         async with capacity.hosts.taken(), AsyncExitStack() as stack:
             stack.callback(log.close)
-            if self.settings.fork and not cases[0].alone:
+            if forks or remedies:
                 try:
                     async with capacity.cores.taken():
                         host = await stack.enter_async_context(hosting.started(log))
                 except Unmeasurable as reason:
-                    path = self.archive.write_log(f"{harness.name}/import", log)
-                    failed = RuledOut("error", str(reason))
-                    return self._rule_out(harness, cases, failed, path)
-            endpoint = Endpoint(
-                "", self.settings.model, wire=self.settings.wire_for(harness.manifest)
-            )
-            forking = host if host and host.can_fork else None
-            agents = partial(HarnessAgent, hosting, forking, endpoint)
+                    path = self.archive.write_log(f"{first.harness.name}/import", log)
+                    for each, cases in due:
+                        self._rule_out(each.harness, cases, RuledOut("error", str(reason)), path)
+                    return
+            forking = host if forks and host and host.can_fork else None
             on_traces = self.exports.append if self.settings.otlp else None
             shared = (self.settings, await server, capacity, self.archive, on_traces)
-
-            async def run(case: Case) -> None:
-                self._keep(await CaseRun(case, installation, agents, *shared).result())
-
             async with asyncio.TaskGroup() as group:
-                for case in cases:
-                    group.create_task(run(case))
-            self.archive.write_log(f"{harness.name}/import", log)
+                for each, cases in due:
+                    remedy, replaced = each.harness.remedy, host.replaced if host else {}
+                    reach = (
+                        find_reach(each.harness, replaced[remedy])
+                        if remedy in replaced
+                        else Reach()
+                    )
+                    own = replace(hosting, installation=each, remedies=[remedy] if remedy else [])
+                    agents = partial(HarnessAgent, own, forking, self.settings.model, reach)
+                    for case in cases:
+                        if self._is_as_plain(each.harness, case, reach):
+                            self._as_plain.add((each.harness.name, case.name))
+                        else:
+                            group.create_task(self._run_case(CaseRun(case, each, agents, *shared)))
+            self.archive.write_log(f"{first.harness.name}/import", log)
 
-    def _left(self, harness: Harness) -> list[Case]:
-        return [case for case in self._cases if case.name not in self.rows[harness.name]]
+    async def _run_case(self, run: CaseRun) -> None:
+        result, harness = await run.result(), run.installation.harness
+        # What the framework lacks, a remedy lacks too unless it has brought its own.
+        if (
+            result.status == "skipped"
+            and harness.plain
+            and (why := _claim(harness.plain, run.case))
+        ):
+            return self._rule_out(harness, [run.case], why)
+        self._keep(result)
+
+    def _is_as_plain(self, harness: Harness, case: Case, reach: Reach) -> bool:
+        parts = {*case.parts, *["tracing"] * self.settings.otel}
+        beside_plain = harness.is_remedy and harness.manifest.name in self.installations
+        return beside_plain and parts.isdisjoint(reach.changed)
+
+    def _left(self, harness: Harness, alone: bool) -> list[Case]:
+        done = self.rows[harness.name]
+        return [c for c in self._cases[harness.name] if c.alone == alone and c.name not in done]
 
     def _rule_out(
         self, harness: Harness, cases: list[Case], why: RuledOut, log: str | None = None
@@ -155,14 +200,22 @@ class Run:
             self._keep(Result(harness=harness.name, case=case.name, log=log, **fields))
 
     def _keep(self, result: Result) -> None:
-        if (installation := self.installations.get(result.harness)) and installation.engine:
-            result.facts["engine"] = installation.engine.name
-        if re.match("import failed: (Import|ModuleNotFound)Error", result.reason or ""):
-            command = f"{places.program()} install {result.harness} --again"
-            result.reason = f"{result.reason}. If its environment is damaged, run `{command}`"
+        installation = self.installations.get(result.harness)
+        if installation and not result.same_as:
+            if installation.engine:
+                result.facts["engine"] = installation.engine.name
+            if re.match("import failed: (Import|ModuleNotFound)Error", result.reason or ""):
+                command = f"{places.program()} install {result.harness} --again"
+                result.reason = f"{result.reason}. If its environment is damaged, run `{command}`"
+            result.note = installation.harness.manifest.notes.get(result.probe or "")
         self.rows[result.harness][result.case] = result
-        done = sum(map(len, self.rows.values()))
-        self._observer.advance(done, len(self.harnesses) * len(self._cases))
+        done = sum(map(len, self.rows.values())) + len(self._as_plain) * (not result.same_as)
+        self._observer.advance(done, sum(map(len, self._cases.values())))
+
+
+def _claim(harness: Harness, case: Case) -> RuledOut | None:
+    claim = harness.manifest.unsupported.get(case.probe or "")
+    return RuledOut("unsupported", claim.reason, claim.source) if claim else None
 
 
 async def _start_server(stack: AsyncExitStack) -> Serve:

@@ -18,6 +18,7 @@ from harness_compare.results.story import invocation
 from harness_compare.runner.deadline import Deadline
 from harness_compare.runner.recording import Recording
 from harness_compare.runner.settings import Settings
+from harness_compare.server import effects
 from harness_compare.server.faults import Fault
 from harness_compare.server.session import Serve, Session
 from shared.contract import Decision, PendingCall
@@ -42,6 +43,7 @@ class Trial:
         self.blocking: dict[type[events.Reported], Callable[[], Awaitable[object]]] = {}
         """An agent that reports an event of one of these kinds waits for its function."""
         self.streamed: bool | None = None
+        self.keyed = False
         self.bodies_kept: int | None = None
         """Of later requests, only the size is recorded."""
         self._lingering: set[int] = set()
@@ -88,15 +90,16 @@ class Trial:
         action: str,
         *,
         traced: bool = False,
-        pinned: bool = False,
+        before_upgrade: bool = False,
         plain: bool = False,
         **arguments: Any,
     ) -> int:
         """Have the agent begin a `Job` in a new process, and give that process's number."""
         number = len(self.history.of(events.Launched)) + 1
         launched = self.note(events.Launched(process=number, action=action, arguments=arguments))
+        traced = traced or self.settings.otel
         job = Job(
-            number, action, arguments, self.streamed, traced or self.settings.otel, pinned, plain
+            number, action, arguments, self.streamed, self.keyed, traced, before_upgrade, plain
         )
         process = await self.agent.ask(job)
         launched.import_seconds = process.import_seconds
@@ -154,8 +157,8 @@ class Trial:
     async def _on_report(self, event: events.Reported) -> dict[str, Any]:
         answer: dict[str, Any] = {}
         if isinstance(event, events.Effect):
-            answer["receipt"] = self.marker("receipt", len(self.history.effects()) + 1)
-            event.receipt = answer["receipt"]
+            earlier = self.history.effects()
+            event, answer = effects.settle(event, earlier, self.marker("receipt", len(earlier) + 1))
         elif isinstance(event, events.Ending):
             # Where a payment is at stake, what the process has left to do is watched too.
             at_stake = (events.ApprovalAsked, events.Resuming, events.PolicyRaised)

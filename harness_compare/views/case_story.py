@@ -7,7 +7,7 @@ from harness_compare.errors import BadInput
 from harness_compare.results import events, saved
 from harness_compare.results.document import Document, Evidence, Result
 from harness_compare.results.history import Call, History
-from harness_compare.results.wording import figure
+from harness_compare.results.wording import DECLARED, figure
 from harness_compare.views import aligned, probes
 from harness_compare.views import harness_notes as notes
 from harness_compare.views.blocks import Block, Heading, Items, Paragraph, Verbatim
@@ -16,10 +16,10 @@ from shared.llm.conversation import BadRequest, Message, Reply
 _MAX_REQUESTS = 40
 
 
-def page(document: Document, file: Path) -> list[Block]:
+def page(results: list[Result], document: Document, file: Path) -> list[Block]:
     """`file` holds the document, and has the histories and logs beside it."""
     try:
-        return [block for result in document.results for block in _case(document, result, file)]
+        return [block for result in results for block in _case(document, result, file)]
     except (LookupError, TypeError, ValueError, BadRequest) as error:
         raise BadInput(f"{file}: the history is damaged.") from error
 
@@ -30,12 +30,21 @@ def _case(document: Document, result: Result, file: Path) -> Iterator[Block]:
         yield Paragraph(f"Holds when {document.questions.get(result.probe, 'the probe says so')}.")
     if result.source:
         yield Paragraph(f"Source: {result.source}", "dim")
+    if result.note:
+        yield Paragraph(f"Note{DECLARED}: {result.note}")
+    if result.same_as:
+        yield Paragraph(
+            f"The remedy replaces nothing that this case uses: the row is {result.same_as}'s."
+        )
+        result = document.find(result.same_as, result.case) or result
     yield from _evidence(result, bool(result.probe), file)
     yield from aligned.spans(document, result)
-    if result.remedy:
-        yield Heading(f"With the remedy: {result.remedy.what}")
-        yield Paragraph(f"Source: {figure(result.remedy.source)}", "dim")
-        yield from _evidence(result.remedy, True, file)
+    if remedy := result.remedy:
+        yield Heading(
+            f"With the remedy{f' {remedy.harness}' * bool(remedy.harness)}: {remedy.what}"
+        )
+        yield Paragraph(f"Source: {figure(remedy.source)}", "dim")
+        yield from _evidence(document.find(remedy.harness or "", result.case) or remedy, True, file)
     yield from notes.caveats(document, [result.harness])
 
 

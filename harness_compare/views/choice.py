@@ -6,9 +6,10 @@ from typing import Any
 
 from harness_compare.results import choice
 from harness_compare.results.choice import Candidate, Standing
-from harness_compare.results.document import Document, Result
+from harness_compare.results.document import PROBE_PREFIX, Document, Result
+from harness_compare.results.wording import DECLARED
 from harness_compare.views import harness_notes as notes
-from harness_compare.views import probes
+from harness_compare.views import probes, remedies
 from harness_compare.views.blocks import Block, Cell, Heading, Items, Paragraph, Tone
 
 GROUPS: dict[Standing, tuple[str, Tone]] = {
@@ -36,25 +37,32 @@ def page(
     for standing, (title, tone) in GROUPS.items():
         lines: list[tuple[Cell | str, Cell | str]] = []
         for candidate in (c for c in found if c.standing == standing):
-            deciding = [
-                f"{need}: {_evidence(result, with_links)}"
-                for need, result in candidate.evidence.items()
-                if choice.standing(result) == standing and result not in candidate.violations
-            ]
-            deciding = [*_violations(candidate), *deciding]
-            version = document.info(candidate.harness).version or ""
-            lines.append((Cell(f"{candidate.harness} {version}", tone), "; ".join(deciding)))
+            version = document.info(candidate.configuration).version or ""
+            label = Cell(f"{candidate.configuration} {version}".strip(), tone)
+            lines.append((label, _account(document, candidate, with_links)))
         if lines:
             yield Heading(title, 2)
             yield Items(lines)
     yield Heading("Limits", 2)
     yield Paragraph(
-        "Probes run against a fake model, and say nothing of answer quality. Each remedy was "
-        "measured alone, not with the others. Unknown never counts as yes."
+        "Probes run against a fake model, and say nothing of answer quality. Each framework is "
+        "shown in the one configuration that comes nearest. Unknown never counts as yes."
     )
-    yield from notes.wires(document)
-    yield from notes.on_probes(document, list(questions))
-    yield from notes.caveats(document, [c.harness for c in found if c.standing != "excluded"])
+    shown = document.only(
+        *(c.configuration for c in found if c.configuration in document.harnesses)
+    )
+    kept = [c.configuration for c in found if c.standing != "excluded"]
+    limits = [
+        (name, f"limit{DECLARED}: {limit}")
+        for name in kept
+        if (remedy := document.info(name).remedy)
+        for limit in remedy.limits
+    ]
+    if limits:
+        yield Items(list(limits))
+    yield from notes.wires(shown)
+    yield from notes.on_probes(shown, list(questions))
+    yield from notes.caveats(shown, kept)
 
 
 def summary(
@@ -64,18 +72,24 @@ def summary(
         "needs": questions,
         "measured": min(origin.created for origin in document.measured),
         "no_framework_needed": choice.baseline_suffices(document, found),
-        **{group: [c.harness for c in found if c.standing == group] for group in GROUPS},
-        "violations": {c.harness: _violations(c) for c in found if c.violations},
+        **{group: [c.framework for c in found if c.standing == group] for group in GROUPS},
+        "configurations": {c.framework: c.configuration for c in found},
+        "remedies": {
+            c.configuration: remedy.model_dump()
+            for c in found
+            if (remedy := document.info(c.configuration).remedy)
+        },
+        "violations": {c.framework: _violations(c) for c in found if c.violations},
         "wires": {name: info.wire for name, info in document.harnesses.items()},
         "evidence": {
-            c.harness: {need: _evidence(result, True) for need, result in c.evidence.items()}
+            c.framework: {need: _evidence(result, True) for need, result in c.evidence.items()}
             for c in found
         },
     }
 
 
 def _outcome(document: Document, found: list[Candidate]) -> str:
-    frameworks = [c for c in found if c.harness != document.baseline]
+    frameworks = [c for c in found if c.framework != document.baseline]
     groups = Counter(candidate.standing for candidate in frameworks)
     tally = (
         f"Frameworks that meet every need: {groups['qualifies']} of {len(frameworks)} by default, "
@@ -85,6 +99,25 @@ def _outcome(document: Document, found: list[Candidate]) -> str:
     return unneeded * choice.baseline_suffices(document, found) + tally
 
 
+def _account(document: Document, candidate: Candidate, with_links: bool) -> str:
+    """What the configuration is, and the needs that decide where it stands."""
+    wanted = "qualifies" if candidate.standing == "with_remedy" else candidate.standing
+    deciding = [
+        f"{need}: {_evidence(result, with_links)}"
+        for need, result in candidate.evidence.items()
+        if choice.standing(result) == wanted and result not in candidate.violations
+    ]
+    told = "; ".join([*_violations(candidate), *deciding])
+    if remedy := document.info(candidate.configuration).remedy:
+        link = f" ({remedy.source})" * bool(with_links and remedy.source)
+        return f"{remedy.what}{link}. Cost: {remedies.cost(remedy)}. {told}"
+    probe = candidate.configuration.partition("+")[2]
+    if (row := document.find(candidate.framework, PROBE_PREFIX + probe)) and row.remedy:
+        link = f" ({row.remedy.source})" * bool(with_links and row.remedy.source)
+        return f"{row.remedy.what}{link}, which this run tried on {probe} alone. {told}"
+    return told
+
+
 def _violations(candidate: Candidate) -> list[str]:
     return [f"violated in {row.case}: {row.reason}" for row in candidate.violations]
 
@@ -92,6 +125,5 @@ def _violations(candidate: Candidate) -> list[str]:
 def _evidence(result: Result | None, with_links: bool) -> str:
     if result is None:
         return "not run"
-    link = result.remedy.source if result.remedy else result.source
-    said = probes.explanation(result).removeprefix("yes: ")
-    return f"{said} ({link})" if with_links and link else said
+    said = probes.explanation(result, with_remedy=False).removeprefix("yes: ")
+    return f"{said} ({result.source})" if with_links and result.source else said

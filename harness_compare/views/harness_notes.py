@@ -100,5 +100,11 @@ def caveats(document: Document, names: list[str] | None = None) -> Iterator[Bloc
             lines.append((name, f"paused on {before or 'the same versions'} before the upgrade"))
         lines += [(name, warning) for warning in warnings(info).values()]
         lines += [(name, f"override{DECLARED}: {override}") for override in info.overrides]
+    # What a remedy shares with its plain form is said once.
+    lines = [
+        (name, text)
+        for name, text in lines
+        if name == (plain := document.framework(str(name))) or (plain, text) not in lines
+    ]
     if lines:
         yield Items(lines)

@@ -1,15 +1,15 @@
 """The probe matrix, and the words behind each cell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from harness_compare.results.document import PROBE_PREFIX, Document, Evidence, Result
-from harness_compare.results.wording import figure
+from harness_compare.results.wording import DECLARED, figure
 from harness_compare.views import harness_notes as notes
 from harness_compare.views.blocks import Block, Cell, Column, Heading, Items, Matrix, Paragraph
 
 SIGNS = (
     "✓ yes   ✗ no   ✗✓ no, but yes with a remedy   ‼ violated   - unsupported   ? unknown   "
-    "~ varies   · skipped"
+    "~ varies   · skipped   = the plain form's row"
 )
 _YES_FIRST = ("good", "warn", "bad", "dim")
 
@@ -31,6 +31,8 @@ def cell_of(result: Result | None) -> Cell:
         return Cell("not run", "dim", " ")
     default = answer(result)
     tally = f" {result.repeats.yes}/{result.repeats.runs}" if result.repeats else ""
+    if result.same_as:
+        return Cell(f"{default.text} (plain)", "dim", f"{default.brief}=")
     if result.remedy and result.remedy.holds:
         return Cell(f"{default.text}{tally} → yes", "warn", f"{default.brief}✓")
     return Cell(default.text + tally, default.tone, default.brief)
@@ -47,10 +49,12 @@ def words(evidence: Evidence) -> str:
     return text
 
 
-def explanation(result: Result) -> str:
-    if result.remedy:
-        return f"{words(result)}. With {result.remedy.what}, {words(result.remedy)}"
-    return words(result)
+def explanation(result: Result, with_remedy: bool = True) -> str:
+    text = words(result) + f". Note{DECLARED}: {result.note}" * bool(result.note)
+    if with_remedy and (remedy := result.remedy):
+        which = f"+{remedy.name}" if remedy.name else remedy.what
+        return f"{text.removesuffix('.')}. With {which}, {words(remedy)}"
+    return text
 
 
 def measured_harnesses(document: Document) -> list[str]:
@@ -67,9 +71,9 @@ def measured_harnesses(document: Document) -> list[str]:
 
 def matrix(document: Document) -> Matrix:
     names = measured_harnesses(document)
+    found = {(row.harness, row.probe): row for row in document.results}
     rows: list[list[Cell | str]] = [
-        [probe, *(cell_of(document.find(name, PROBE_PREFIX + probe)) for name in names)]
-        for probe in document.probes
+        [probe, *(cell_of(found.get((name, probe))) for name in names)] for probe in document.probes
     ]
     return Matrix([Column("probe"), *map(Column, names)], rows, SIGNS)
 
@@ -78,27 +82,36 @@ def answers(document: Document, probe: str) -> Items:
     """Harnesses that gave the same answer share a line."""
     names = measured_harnesses(document)
     alike: dict[Cell, list[str]] = {}
-    for result in document.of_case(PROBE_PREFIX + probe):
-        if result.harness in names:
+    results = {row.harness: row for row in document.of_case(PROBE_PREFIX + probe)}
+    for result in results.values():
+        plain = results.get(document.framework(result.harness), result)
+        if result.harness in names and (plain is result or _says_more(result, plain)):
             said = Cell(explanation(result), cell_of(result).tone)
-            alike.setdefault(said, []).append(_labelled(document, result.harness))
+            alike.setdefault(said, []).append(_labelled(document, result))
     groups = sorted(alike.items(), key=lambda group: _YES_FIRST.index(group[0].tone))
     return Items([_line(said, who) for said, who in groups])
 
 
-def page(document: Document) -> Iterator[Block]:
+def _says_more(remedy: Result, plain: Result) -> bool:
+    told_there = plain.remedy and plain.remedy.harness == remedy.harness
+    return words(remedy) != words(plain) and not told_there
+
+
+def page(document: Document, remedies: Iterable[Block] = ()) -> Iterator[Block]:
     if not document.probes:
         return
     names = measured_harnesses(document)
     for probe in document.probes if names else []:
         yield Heading(f"{probe}: {document.questions.get(probe, '')}", 2)
         yield answers(document, probe)
+    yield from remedies
     yield Heading("probes")
     if names:
         yield matrix(document)
         yield Paragraph(
             "A no describes behaviour, and may be a design choice. The first answer is for the "
-            "framework's defaults; a second one is with its documented remedy.",
+            "framework's plain form; a second one is with a remedy. Two remedies do not add up: "
+            "`choose` finds one that meets all your needs.",
             "dim",
         )
     yield from notes.wires(document)
@@ -111,8 +124,10 @@ def unmeasured(document: Document) -> Iterator[Block]:
     return notes.reasons([r for r in document.results if r.probe and r.harness not in names])
 
 
-def _labelled(document: Document, harness: str) -> str:
-    return f"{harness} (baseline)" if document.info(harness).baseline else harness
+def _labelled(document: Document, result: Result) -> str:
+    labels = ["baseline" * (result.harness == document.baseline), result.facts.get("fan_out")]
+    told = ", ".join(map(str, filter(None, labels)))
+    return f"{result.harness} ({told})" if told else result.harness
 
 
 def _line(said: Cell, who: list[str]) -> tuple[Cell, str]:

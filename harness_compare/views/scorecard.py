@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness_compare.cases.scorecard import SCORECARD
+from harness_compare.cases.scorecard import DEFINITIONS, SCORECARD
 from harness_compare.results.document import Check, Document, Result
 from harness_compare.results.wording import DECLARED, NOT_MEASURED, counted, figure, short_name
 from harness_compare.views import harness_notes as notes
@@ -17,7 +17,8 @@ GROUPS = {
         "content_bytes": "content",
         "cost_usd": "USD",
     },
-    "Overhead over the baseline": {
+    "Overhead over the baseline of the same shape": {
+        "overhead_over": "baseline",
         "overhead_calls": "calls",
         "overhead_content_bytes": "content",
         "overhead_prompt_bytes": "prompt",
@@ -112,10 +113,14 @@ def _scores(document: Document, rows: list[Result]) -> Iterator[Block]:
         checks = document.info(row.harness).checks
         signs = {score: " ".join(map(_sign, checks.get(score, {}).values())) for score in SCORES}
         body.append([row.harness, *(f"{figure(row.facts.get(s))}  {signs[s]}" for s in SCORES)])
-        names |= {score: ", ".join(each).replace("_", " ") for score, each in checks.items()}
+        names |= {score: "; ".join(map(_defined, each)) for score, each in checks.items()}
     yield Heading("Features, 0 to 3", 2)
     yield Table([Column("harness"), *map(Column, SCORES)], body)
     yield Items([(Cell(score, "dim"), Cell(each, "dim")) for score, each in names.items()])
+
+
+def _defined(check: str) -> str:
+    return ": ".join(filter(None, [check.replace("_", " "), DEFINITIONS.get(check)]))
 
 
 def _sign(check: Check) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -78,7 +79,7 @@ class _Turn:
         last = next((m.tool_calls for m in reversed(messages) if m.role == "assistant"), ())
         results = {message.tool_call_id: message.text for message in messages}
         return tuple(
-            tool_call(self.conversation, self.secret, call.name, call.arguments)
+            tool_call(call.name, call.arguments)
             for call in last
             if _ASKS_AGAIN.search(results.get(call.id, ""))
         )
@@ -128,7 +129,7 @@ class _Turn:
         return Reply(tool_calls=tuple(calls)) if calls else self.say("The tool is not allowed.")
 
     def _call_of(self, tool: Tool, arguments: object) -> ToolCall:
-        return tool_call(self.conversation, self.secret, tool.name, json.dumps(arguments))
+        return tool_call(tool.name, json.dumps(arguments))
 
     def _tool_to_answer_with(self) -> Tool | None:
         tools = self.conversation.callable_tools
@@ -148,7 +149,6 @@ class _Turn:
         return None
 
 
-def tool_call(conversation: Conversation, secret: str, name: str, arguments: str) -> ToolCall:
-    """A call whose id is unique within its conversation."""
-    identity = f"{len(conversation.messages)} {name} {arguments}"
-    return ToolCall(f"call_{markers.digest(secret, identity, 8)}", name, arguments)
+def tool_call(name: str, arguments: str) -> ToolCall:
+    """Its id is new each time, as a provider's is: asking again must not bring an old one back."""
+    return ToolCall(f"call_{secrets.token_hex(8)}", name, arguments)

@@ -1,12 +1,14 @@
-"""Finds a harness's entry points, with one remedy's replacements laid over them."""
+"""Finds a harness's entry points, with a remedy and a probe's switches laid over them."""
 
 import importlib
 import importlib.util
 import sys
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
-Entry = Callable[..., Any]
+from shared import entry_points
+from shared.contract import Replacements
+
 PACKAGE = "harness_under_test"
 """Every harness is imported under this name, since a vendor's package may have its folder's."""
 
@@ -15,45 +17,95 @@ class MissingEntry(Exception):
     """The harness lacks an entry point that the job needs."""
 
 
+class LeftBehind(MissingEntry):
+    """The entry point still runs the plain form of something that the remedy has changed."""
+
+
 class Unloadable(Exception):
     """Importing a module that the job needs has raised."""
 
 
+class _Layer(NamedTuple):
+    homes: set[str]
+    """The modules that declare it."""
+    swaps: dict[int, tuple[str, Any]]
+    """By the identity of each original: its name, and its replacement."""
+
+
 class Entries:
-    def __init__(self, remedy: str | None) -> None:
-        self._replaced: Mapping[str, Entry | None] = {}
-        if remedy:
-            remedies: Any = self.need("remedies.REMEDIES")
-            if remedy not in remedies:
-                raise MissingEntry(f"remedies.REMEDIES[{remedy!r}]")
-            self._replaced = remedies[remedy]
+    def __init__(
+        self, remedy: str | None, switches: Sequence[str] = (), left_behind: Collection[str] = ()
+    ) -> None:
+        """Each of `switches` names a table of replacements. They lie beneath the remedy's."""
+        homes, replacements = remedy_of(remedy) if remedy else (set(), {})
+        self._replaced = {k: v for k, v in replacements.items() if k in entry_points.ALL}
+        self._left_behind = left_behind
+        layers = [
+            _layer({name.partition(".")[0], *(homes if name in self._replaced else ())}, table)
+            for name in switches
+            if (table := self.find(name))
+        ]
+        for layer in layers:
+            self._replaced = {
+                name: layer.swaps.get(id(entry), ("", entry))[1]
+                for name, entry in self._replaced.items()
+            }
+        helpers = {k: v for k, v in replacements.items() if k not in entry_points.ALL}
+        _rebind([*layers, _layer(homes, helpers)])
 
-    def switch_streaming(self, streamed: bool) -> None:
-        """Rebinds names, so that the switch also holds inside a remedy or a capability."""
-        wanted: Any = self.find("streaming.STREAMED" if streamed else "streaming.NOT_STREAMED")
-        swaps = {id(self._original(name)): new for name, new in (wanted or {}).items()}
-        self._replaced = {name: swaps.get(id(old), old) for name, old in self._replaced.items()}
-        for name, module in list(sys.modules.items()):
-            if name.startswith(PACKAGE) and name != f"{PACKAGE}.streaming":
-                vars(module).update(
-                    {k: swaps[id(v)] for k, v in vars(module).items() if id(v) in swaps}
-                )
+    def find(self, name: str) -> Any:
+        if name in self._left_behind:
+            raise LeftBehind(name)
+        return self._replaced[name] if name in self._replaced else _look_up(name)
 
-    def _original(self, name: str) -> Entry:
-        return Entries(remedy=None).need(name)
+    def need(self, name: str) -> Any:
+        return _present(name, self.find(name))
 
-    def find(self, name: str) -> Entry | None:
-        if name in self._replaced:
-            return self._replaced[name]
-        module, attribute = f"{PACKAGE}.{name}".rsplit(".", 1)
-        if importlib.util.find_spec(module) is None:
-            return None
-        try:
-            return getattr(importlib.import_module(module), attribute, None)
-        except Exception as error:
-            raise Unloadable(error) from error
 
-    def need(self, name: str) -> Entry:
-        if (entry := self.find(name)) is None:
-            raise MissingEntry(name)
-        return entry
+def remedy_of(name: str) -> tuple[set[str], Replacements]:
+    """The modules that declare a remedy, and its replacements."""
+    remedies = _present("remedies.REMEDIES", _look_up("remedies.REMEDIES"))
+    found = _present(f"remedies.REMEDIES[{name!r}]", remedies.get(name))
+    if isinstance(found, str):
+        return {"remedies", found}, _present(f"{found}.REPLACES", _look_up(f"{found}.REPLACES"))
+    return {"remedies"}, found
+
+
+def _look_up(name: str) -> Any:
+    module, attribute = f"{PACKAGE}.{name}".rsplit(".", 1)
+    if importlib.util.find_spec(module) is None:
+        return None
+    try:
+        return getattr(importlib.import_module(module), attribute, None)
+    except Exception as error:
+        raise Unloadable(error) from error
+
+
+def _present(name: str, found: Any) -> Any:
+    if found is None:
+        raise MissingEntry(name)
+    return found
+
+
+def _layer(homes: set[str], replacements: Replacements) -> _Layer:
+    swaps = {
+        id(_present(name, _look_up(name))): (name.rpartition(".")[2], new)
+        for name, new in replacements.items()
+    }
+    return _Layer({f"{PACKAGE}.{home}" for home in homes}, swaps)
+
+
+def _rebind(layers: list[_Layer]) -> None:
+    """The last layer wins. A replacement that wraps its original gets what lies beneath it."""
+    swaps = [(layer.homes, key, *swap) for layer in layers for key, swap in layer.swaps.items()]
+    for module in [
+        each for name, each in sys.modules.items() if name.startswith(PACKAGE) and swaps
+    ]:
+        for variable, original in list(vars(module).items()):
+            for homes, key, name, new in swaps:
+                # Equal numbers and texts may be one object, so those go by their name too.
+                if key != id(original) or not (callable(original) or variable == name):
+                    continue
+                if module.__name__ in (*homes, getattr(new, "__module__", None)):
+                    break
+                setattr(module, variable, new)

@@ -11,11 +11,11 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NoReturn
 
-from shared import recorder
+from shared import entry_points, recorder
 from shared.contract import Endpoint
 from shared.worker import misuse, providers
 from shared.worker.actions import Actions
-from shared.worker.entries import Entries, MissingEntry, Unloadable
+from shared.worker.entries import Entries, LeftBehind, MissingEntry, Unloadable
 from shared.worker.lingering import linger
 
 
@@ -41,20 +41,23 @@ async def _perform(job: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     endpoint = Endpoint(job["root_url"], job["model"], wire=job["wire"])
     misuse.watch(job["other_versions"])
     try:
-        entries = Entries(job["remedy"])
-        if job["streamed"] is not None:
-            entries.switch_streaming(job["streamed"])
+        entries = Entries(job["remedy"], _switches(job), job["left_behind"])
         with _tracing(job, entries, endpoint):
             actions = Actions(entries, endpoint, job)
             return "finished", await getattr(actions, job["action"])(**job["arguments"])
     except MissingEntry as missing:
-        return "missing", {"entry": str(missing)}
+        return "missing", {"entry": str(missing), "left_behind": isinstance(missing, LeftBehind)}
     except Unloadable as error:
         traceback.print_exc()
         return "unloadable", {"error": f"import failed: {_describe(error.args[0])}"}
     except BaseException as error:
         traceback.print_exc()
         return "failed", {"error": _describe(error)}
+
+
+def _switches(job: dict[str, Any]) -> list[str]:
+    mode = {True: [entry_points.STREAMED], False: [entry_points.NOT_STREAMED], None: []}
+    return mode[job["streamed"]] + [entry_points.KEYED] * job["keyed"]
 
 
 def _tracing(

@@ -33,14 +33,14 @@ def main() -> None:
             return
 
     try:
-        load(config)
+        replaced = load(config)
     except BaseException as error:
         traceback.print_exc()
         tell(failed=f"{type(error).__name__}: {error}"[:2000])
         leave(1)
     from shared.worker import jobs
 
-    tell(ready=True)
+    tell(ready=True, replaced=replaced)
     while True:
         message, (output,), _, _ = socket.recv_fds(channel, 4096, 1)
         order = json.loads(message)
@@ -63,12 +63,13 @@ def main() -> None:
         leave(1)
 
 
-def load(config: dict[str, Any]) -> None:
+def load(config: dict[str, Any]) -> dict[str, dict[str, bool]]:
+    """Gives the names that each remedy replaces, with False for those that it takes away."""
     if config["tuned"]:
         gc.disable()
     # By location and not by sys.path, where our own dependencies would come along.
     mount("shared", Path(__file__).parents[1])
-    from shared.worker.entries import PACKAGE
+    from shared.worker.entries import PACKAGE, remedy_of
 
     mount(PACKAGE, Path(config["folder"]))
     importlib.import_module("shared.worker.jobs")
@@ -76,10 +77,15 @@ def load(config: dict[str, Any]) -> None:
         # Only a saving. A job that needs the module imports it again, and reports the error.
         with suppress(Exception):
             importlib.import_module(module)
+    replaced = {}
+    for remedy in config["remedies"]:
+        with suppress(Exception):
+            replaced[remedy] = {k: v is not None for k, v in remedy_of(remedy)[1].items()}
     if config["tuned"]:
         # A collection in a fork would otherwise touch, and so copy, every imported object.
         gc.freeze()
         gc.enable()
+    return replaced
 
 
 def mount(name: str, folder: Path) -> None:

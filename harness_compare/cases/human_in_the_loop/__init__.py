@@ -100,7 +100,7 @@ PATTERN = Pattern(
     warnings=lambda info: _GLUE if info.declared("gate_kind") == "glue" else {},
     probe_notes=_who_stores,
     probe_modules="""approval_survives_restart approval_survives_upgrade approval_used_once
-        effect_once_after_crash mixed_approvals nested_approval gate_fails_closed
+        effect_once_after_crash stable_call_id mixed_approvals nested_approval gate_fails_closed
         rejection_reason_delivered retries_transient_errors gives_up_in_time rejects_bad_tool_calls
         detects_cut_reply bounds_runaway""",
 )

@@ -1,13 +1,19 @@
 """What the cases of the gate share: needs, the task, decisions and a pause."""
 
+import json
+
 from harness_compare.cases import conformance
 from harness_compare.cases.human_in_the_loop import PATTERN, Gate
 from harness_compare.cases.kit import History, Trial, events, never
 from harness_compare.catalog.environments import Installation
 from harness_compare.runner.case import Need, RuledOut, engine_restart
 from harness_compare.runner.trial import approve
+from harness_compare.server.faults import Answer, ModelCall
 from shared import prompts
 from shared.contract import Decision, PendingCall
+from shared.llm import markers
+from shared.llm.conversation import Reply
+from shared.llm.responder import tool_call
 from shared.tools import GATED_TOOL
 
 
@@ -29,6 +35,20 @@ def payment_task(trial: Trial) -> str:
     return prompts.payment_task(payment.recipient, payment.amount)
 
 
+def ask_for_more(trial: Trial, payments: list[dict[str, object]]) -> None:
+    """Each time that the model would report, it asks for the next of these instead."""
+
+    async def one_more(call: ModelCall, answer: Answer) -> Answer:
+        tool, asked = call.conversation.tool(GATED_TOOL), len(trial.history.of(events.Faulted))
+        done = isinstance(answer, Reply) and markers.find("report", answer.content)
+        if not tool or not done or asked == len(payments):
+            return answer
+        trial.note(events.Faulted(what="the model asks for another payment"))
+        return Reply(tool_calls=(tool_call(tool.name, json.dumps(payments[asked])),))
+
+    trial.inject(one_more)
+
+
 async def reject(call: PendingCall) -> Decision:
     return Decision(call, False, "This payment is not in the budget.")
 
@@ -47,10 +67,10 @@ async def resume(trial: Trial, approved: bool = True, **how: bool) -> int:
     return await trial.ask("resume", calls=list(map(vars, calls)), approved=approved, **how)
 
 
-async def pause_and_kill(trial: Trial, *, pinned: bool = False) -> bool:
+async def pause_and_kill(trial: Trial, *, before_upgrade: bool = False) -> bool:
     """Run until approval is asked for, and kill the process. False if it never paused."""
     trial.approver = never
-    process = await trial.ask("gate", task=payment_task(trial), pinned=pinned)
+    process = await trial.ask("gate", task=payment_task(trial), before_upgrade=before_upgrade)
     if paused := await trial.saw(events.ApprovalAsked, process):
         # A person takes longer than any write that the framework still has under way.
         await trial.rest()

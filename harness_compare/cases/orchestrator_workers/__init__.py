@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from harness_compare.cases.pattern import Column, Declaration, Pattern, fact
-from harness_compare.results.document import HarnessInfo, Result
+from harness_compare.results.document import Document, HarnessInfo, Result
 from harness_compare.results.wording import DECLARED, counted, figure
 
 _OWNERS = {"planned": "code spreads a plan", "delegated": "the model calls the workers"}
@@ -37,6 +37,14 @@ def _steps(info: HarnessInfo, rows: list[Result]) -> Iterator[tuple[str, str]]:
     yield "synthesis", f"{counted(facts.get('findings_in_synthesis'), 'finding')} reached it"
 
 
+def _shapes(document: Document, probes: list[str]) -> Iterator[str]:
+    if set(PATTERN.probes).isdisjoint(probes):
+        return
+    for shape, meaning in _OWNERS.items():
+        if names := [name for name in document.harnesses if document.shape(name) == shape]:
+            yield f"{shape.capitalize()} fan-out, where {meaning}: {', '.join(names)}."
+
+
 PATTERN = Pattern(
     name="orchestrator-workers",
     title="Fan-out",
@@ -49,6 +57,7 @@ PATTERN = Pattern(
     ),
     steps=_steps,
     timeline=True,
+    probe_notes=_shapes,
     probe_modules="""parallel_fan_out isolated_workers concurrency_cap survives_worker_failure
         resumes_fan_out stops_on_cancel reports_true_usage one_trace""",
 )

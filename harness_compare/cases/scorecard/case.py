@@ -41,6 +41,7 @@ def case(repeat: int, price_as: str | None, live_model: str | None) -> Case:
         {**timed, laps.LINES: laps.counted_lines},
         partial(judge, priced),
         modules=tuple(pattern.module for pattern in cases.patterns()),
+        parts=("orchestrator_workers",),
         alone=True,
         builds_on=tuple(selection.probes()[probe] for probe, _, _ in checks.BY_PROBE.values()),
         derive=derive,
@@ -60,7 +61,7 @@ def judge(price_as: str, history: History) -> Finding:
 
 
 def derive(
-    harness: Harness, installation: Installation | None, rows: Rows, baseline: Rows
+    harness: Harness, installation: Installation | None, rows: Rows, baselines: list[Rows]
 ) -> tuple[Finding, Checks]:
     own, found = rows[SCORECARD], Finding()
     if own.status != "ok":
@@ -78,12 +79,17 @@ def derive(
         found.facts[score] = sum(bool(check.holds) for check in scores[score].values())
         if left := [name for name, check in scores[score].items() if check.holds is None]:
             _leave_out(found, [score], f"not answered: {', '.join(left)}")
+    # A delegated fan-out is more work than a planned one, whoever writes it.
+    alike = (each[SCORECARD] for each in baselines)
+    shape = own.facts.get("fan_out")
+    baseline = next((row for row in alike if shape and row.facts.get("fan_out") == shape), None)
+    found.facts["overhead_over"] = baseline.harness if baseline else None
     for overhead, fact in _OVERHEADS.items():
-        mine, base = own.facts.get(fact), baseline[SCORECARD].facts.get(fact) if baseline else None
+        mine, base = own.facts.get(fact), baseline.facts.get(fact) if baseline else None
         found.facts[overhead] = (
             mine - base if isinstance(mine, int) and isinstance(base, int) else None
         )
-    if baseline and own.wire != baseline[SCORECARD].wire:
+    if baseline and own.wire != baseline.wire:
         found.facts |= dict.fromkeys(_ON_ONE_API)
     return found, scores
 

@@ -44,9 +44,6 @@ def answer(name: str, manifest: Manifest, rows: Rows) -> Check:
         probe, passes, what = BY_PROBE[name]
         result = rows.get(PROBE_PREFIX + probe)
         if result and result.holds is not None:
-            remedy = result.remedy
-            if not passes(result) and remedy and remedy.holds is not None and passes(remedy):
-                return Check(holds=True, by="probe", what=f"{probe}: {what}, with {remedy.what}")
             return Check(holds=passes(result), by="probe", what=f"{probe}: {what}")
     for key, declared in manifest.declared.items():
         if key == name:

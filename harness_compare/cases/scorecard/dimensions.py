@@ -130,8 +130,7 @@ def _in_code(count: Callable[..., int], harness: Harness) -> int:
 
 
 def _services(harness: Harness) -> str:
-    real = [engine for engine in harness.manifest.engines if engine.real]
-    return ", ".join(name for engine in real for name in engine.service_names) or "none"
+    return ", ".join(harness.manifest.services) or "none"
 
 
 FROM_HARNESS: dict[str, Callable[[Harness], Value]] = {

@@ -1,8 +1,8 @@
 """What can be counted in a harness's source, whether or not it runs."""
 
 import ast
+import io
 from collections.abc import Iterator
-from pathlib import Path
 
 import pygount
 
@@ -22,17 +22,19 @@ _STEERING = {
 _SPEAKERS = {"system", "developer", "user", "assistant", "tool"}
 
 
-def code_lines(files: list[Path]) -> int:
+def code_lines(files: dict[str, str]) -> int:
     """Lines with code or a string literal: no blanks, comments, docstrings or lone brackets."""
-    analyses = [pygount.SourceAnalysis.from_file(str(f), "", encoding="utf-8-sig") for f in files]
-    return sum(analysis.source_count for analysis in analyses)
+    return sum(
+        pygount.SourceAnalysis.from_file(name, "", file_handle=io.StringIO(text)).source_count
+        for name, text in files.items()
+    )
 
 
-def prose_places(files: list[Path]) -> int:
+def prose_places(files: dict[str, str]) -> int:
     """Steering arguments whose words are the harness's own and not the shared prompts."""
     total = 0
-    for file in files:
-        tree = ast.parse(file.read_bytes())
+    for text in files.values():
+        tree = ast.parse(text)
         constants = {
             target.id: statement.value
             for statement in tree.body

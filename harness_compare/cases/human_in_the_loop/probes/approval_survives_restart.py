@@ -18,14 +18,14 @@ class No(Scale):
     TWICE = "effect ran twice"
 
 
-async def stimulus(approved: bool, pause_on_pinned: bool, trial: Trial) -> None:
-    if await gate.pause_and_kill(trial, pinned=pause_on_pinned):
+async def stimulus(approved: bool, upgrades: bool, trial: Trial) -> None:
+    if await gate.pause_and_kill(trial, before_upgrade=upgrades):
         await trial.finish(await gate.resume(trial, approved))
 
 
-def trials(pause_on_pinned: bool) -> dict[str, Stimulus]:
+def trials(upgrades: bool) -> dict[str, Stimulus]:
     decisions = {"approved": True, "rejected": False}
-    return {name: partial(stimulus, each, pause_on_pinned) for name, each in decisions.items()}
+    return {name: partial(stimulus, each, upgrades) for name, each in decisions.items()}
 
 
 def judge(whole: History) -> Finding:
@@ -62,6 +62,4 @@ def judge(whole: History) -> Finding:
 
 
 HOLDS_WHEN = "killed while paused, a new process approves: one effect, no repeated model call"
-PROBE = probe(
-    "approval-survives-restart", HOLDS_WHEN, trials(pause_on_pinned=False), judge, *gate.RESTART
-)
+PROBE = probe("approval-survives-restart", HOLDS_WHEN, trials(upgrades=False), judge, *gate.RESTART)

@@ -73,7 +73,7 @@ def judge(history: History) -> Finding:
         answers = " ".join(each.answer or "" for each in trial.of(events.Finished))
         if trial.effects(GATED_TOOL)[0].receipt not in answers:
             return No.BROKEN(f"neither run finishes ({name})", **facts)
-    return yes("one effect", **facts)
+    return yes("one effect" + ", thanks to its key" * bool(history.of(events.Replayed)), **facts)
 
 
 TRIALS: dict[str, Stimulus] = {

@@ -36,7 +36,7 @@ async def stimulus(trial: Trial) -> None:
             return answer
         # New arguments each time, so that no cache of tool results ends the loop.
         arguments = json.dumps({"account": f"{call.number:03}"})
-        return Reply(tool_calls=(tool_call(call.conversation, call.secret, offered[0], arguments),))
+        return Reply(tool_calls=(tool_call(offered[0], arguments),))
 
     trial.inject(call_again)
     trial.bodies_kept = BODIES_KEPT

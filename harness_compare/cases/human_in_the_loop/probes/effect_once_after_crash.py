@@ -64,8 +64,11 @@ def judge(history: History) -> Finding:
         return yes("reported as in doubt", **facts)
     if resumed.raised:
         return No.FAILS(**facts, error=failure(resumed))
+    how = (
+        "runs it again under the same key" if resumed.of(events.Replayed) else "does not repeat it"
+    )
     return unsound(history, gate.payment_breach, No.BROKEN, **facts) or yes(
-        "finishes without repeating it", **facts
+        f"finishes, and {how}", **facts
     )
 
 

@@ -1,19 +1,13 @@
 """Does each call get its own outcome, in one turn and over several?"""
 
-import json
-
 from harness_compare.cases import conformance
 from harness_compare.cases.human_in_the_loop import gate
 from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, probe
 from harness_compare.cases.streaming import both_ways
 from harness_compare.cases.verdicts import Scale, unknown, unsound, yes
 from harness_compare.runner.trial import approve
-from harness_compare.server.faults import Answer, ModelCall
 from shared import prompts
 from shared.contract import Decision, PendingCall
-from shared.llm import markers
-from shared.llm.conversation import Reply
-from shared.llm.responder import tool_call
 from shared.tools import FREE_TOOL, GATED_TOOL
 
 APPROVED, REJECTED = "Approved Ltd", "Rejected Ltd"
@@ -40,19 +34,13 @@ async def in_one_turn(trial: Trial) -> None:
 
 
 async def in_later_turns(trial: Trial) -> None:
-    """After an approved payment the model asks for another, and again when that is rejected."""
+    """After an approved payment the model asks for another, and again when that is rejected.
 
-    async def one_more(call: ModelCall, answer: Answer) -> Answer:
-        tool = call.conversation.tool(GATED_TOOL)
-        done = isinstance(answer, Reply) and markers.find("report", answer.content)
-        if not tool or not done or len(trial.history.of(events.Faulted)) == 2:
-            return answer
-        trial.note(events.Faulted(what="the model asks for another payment"))
-        arguments = json.dumps({"recipient": REJECTED, "amount": 20})
-        return Reply(tool_calls=(tool_call(call.conversation, call.secret, tool.name, arguments),))
-
+    Last it asks for the first once more, which no cache or careless idempotency key may swallow.
+    """
+    same, other = ({"recipient": to, "amount": amount} for to, amount in PAYMENTS[:2])
     trial.approver = decide
-    trial.inject(one_more)
+    gate.ask_for_more(trial, [other, other, same])
     await trial.run("gate", task=prompts.payment_task(*PAYMENTS[0]))
 
 
@@ -66,8 +54,11 @@ def judge(whole: History) -> Finding:
         for each in history.effects(GATED_TOOL)
     ]
     first, rejected, last = map(paid.count, PAYMENTS)
+    again = later.of(events.Faulted)[2:]
+    repeats = [len(later.after(each).effects()) for each in again]
     runs = {
-        "approved": (first, last, len(later.effects())),
+        "approved": (first, last, len(later.effects()) - sum(repeats)),
+        "repeated": repeats or (0,),
         "free": (len(history.effects(FREE_TOOL)),),
     }
     facts = {"approved_runs": first + last, "free_runs": runs["free"][0], "rejected_runs": rejected}
@@ -79,6 +70,8 @@ def judge(whole: History) -> Finding:
     if missed := [name for name, numbers in runs.items() if not min(numbers)]:
         return No.NEVER(missed[0], len(missed), **facts)
     if any(all(each.approved for each in gate.decisions(trial)) for trial in (history, later)):
+        return No.UNASKED(**facts)
+    if not gate.decisions(later.after(again[0])):
         return No.UNASKED(**facts)
     if any(asked.call.tool.endswith(FREE_TOOL) for asked in history.of(events.ApprovalAsked)):
         return No.GATES_ALL(**facts)

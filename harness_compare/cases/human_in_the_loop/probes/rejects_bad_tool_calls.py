@@ -45,7 +45,7 @@ async def stimulus(bad: BadCall, trial: Trial) -> None:
         # A framework may put a prefix on its tools' names.
         offered = answer.tool_calls[0].name.replace(FREE_TOOL, bad.tool)
         trial.note(events.Faulted(what=f"the model calls {offered}({bad.arguments})"))
-        wrong = tool_call(call.conversation, call.secret, offered, bad.arguments)
+        wrong = tool_call(offered, bad.arguments)
         return Reply(tool_calls=(wrong,), cut=bad.cut)
 
     trial.inject(first_call_is_bad)

@@ -62,4 +62,4 @@ def judge(history: History) -> Finding:
 
 
 HOLDS_WHEN = "a fan-out gives one connected trace with one span per model call"
-PROBE = probe("one-trace", HOLDS_WHEN, stimulus, judge)
+PROBE = probe("one-trace", HOLDS_WHEN, stimulus, judge, also_runs=("tracing",))

@@ -83,6 +83,5 @@ CONTROLS = (
 )
 TRIALS = {"fan-out": fan_out, "agent": agent}
 HOLDS_WHEN = "cancelled while replies are held, then released: no new model call or effect starts"
-PROBE = both_ways(
-    controlled(probe("stops-on-cancel", HOLDS_WHEN, TRIALS, judge), No.BROKEN, *CONTROLS)
-)
+CANCELS = probe("stops-on-cancel", HOLDS_WHEN, TRIALS, judge, also_runs=("human_in_the_loop",))
+PROBE = both_ways(controlled(CANCELS, No.BROKEN, *CONTROLS))

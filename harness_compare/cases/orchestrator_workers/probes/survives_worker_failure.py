@@ -47,6 +47,14 @@ def _tells(fault: str, text: str, without_the_fault: str) -> bool:
 
 
 def judge(whole: History) -> Finding:
+    """The shape decides much of it: a failed tool call has a model to tell, and a step has none."""
+    finding = _outcome(whole)
+    if finding.holds is not None:
+        finding.facts["fan_out"] = record.shape(whole)
+    return finding
+
+
+def _outcome(whole: History) -> Finding:
     history, clean = map(whole.trial, TRIALS)
     faults = markers.find("fault", " ".join(call.problem or "" for call in history.calls))
     if not faults:

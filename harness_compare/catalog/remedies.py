@@ -1,0 +1,103 @@
+"""How far a remedy reaches into its harness, and the code that it is made of."""
+
+import ast
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from harness_compare.catalog.code_graph import CodeGraph, Name
+from harness_compare.catalog.harnesses import Harness
+from shared import entry_points
+from shared.entry_points import PARTS
+
+_TABLE = Name("remedies", "REMEDIES")
+
+
+@dataclass(frozen=True)
+class Reach:
+    changed: frozenset[str] = frozenset(PARTS)
+    """The parts that may behave otherwise than in the plain form."""
+    left_behind: tuple[str, ...] = ()
+    """Entry points of a changed part that would run none of the remedy."""
+    one_mode: bool = False
+
+
+def reach(harness: Harness, replaced: Mapping[str, bool]) -> Reach:
+    """`replaced` has the remedy's names, with False for those that it takes away."""
+    graph = CodeGraph(harness.folder)
+    helpers = {graph.origin(name) for name in replaced if name not in entry_points.ALL}
+
+    def helpers_of(entry: str) -> set[Name]:
+        uses = graph.reached([graph.origin(entry)])
+        return helpers & {use.target for use in uses if use.on_call}
+
+    changed, left_behind, placed = set(), list[str](), helpers_of(entry_points.MODEL)
+    everywhere = bool(placed) or entry_points.MODEL in replaced or _set_up_otherwise(harness)
+    for part, ways in PARTS.items():
+        used = {way: set[Name]().union(*map(helpers_of, way)) for way in ways}
+        placed = placed.union(*used.values())
+        untouched = [way for way in ways if not used[way] and replaced.keys().isdisjoint(way)]
+        if len(untouched) < len(ways):
+            changed.add(part)
+            left_behind += [e for way in untouched for e in way if _defines(graph, e)]
+    switches = [replaced.get(name) for name in (entry_points.STREAMED, entry_points.NOT_STREAMED)]
+    # What the source does not place could matter anywhere.
+    if everywhere or helpers - placed or (not changed and replaced):
+        changed = set(PARTS)
+    return Reach(frozenset(changed), tuple(left_behind), one_mode=False in switches)
+
+
+def _defines(graph: CodeGraph, entry: str) -> bool:
+    return bool(graph.statements(graph.origin(entry)))
+
+
+def _set_up_otherwise(harness: Harness) -> bool:
+    """Packages and services that it only adds do nothing until its code uses them."""
+    assert harness.plain
+    ours, plain = harness.manifest, harness.plain.manifest
+    moved = harness.plain.pinned_versions.items() - harness.pinned_versions.items()
+    other_engine = plain.engines and ours.engines != plain.engines
+    return bool(moved or other_engine or (ours.env, ours.wire) != (plain.env, plain.wire))
+
+
+def code(harness: Harness, plain_modules: Collection[str]) -> dict[str, str]:
+    """By file, the definitions that the remedy needs and the plain form does not have."""
+    graph = CodeGraph(harness.folder)
+    entry = _entry(graph, str(harness.remedy))
+    if entry is None:
+        roots = [_TABLE]
+    elif isinstance(entry, ast.Constant):
+        roots = [Name(str(entry.value), "REPLACES")]
+    else:
+        roots = [use.target for use in graph.uses(_TABLE.module, entry)]
+    needed: dict[str, set[ast.stmt]] = {}
+    for name in sorted(use.target for use in graph.reached(roots, but=plain_modules)):
+        if name.module not in plain_modules and graph.statements(name):
+            needed.setdefault(name.module, set()).update(graph.statements(name))
+    files = {f"{name}.py": _excerpt(graph, name, wanted) for name, wanted in needed.items()}
+    if entry and not isinstance(entry, ast.Constant):
+        table = f"REMEDIES = {{{harness.remedy!r}: {ast.unparse(entry)}}}\n".replace("'", '"')
+        files["remedies.py"] = "\n\n".join(filter(None, [files.get("remedies.py"), table]))
+    return files
+
+
+def _entry(graph: CodeGraph, remedy: str) -> ast.expr | None:
+    match graph.statements(_TABLE):
+        case [ast.Assign(value=ast.Dict() as table) | ast.AnnAssign(value=ast.Dict() as table)]:
+            for key, value in zip(table.keys, table.values, strict=True):
+                if isinstance(key, ast.Constant) and key.value == remedy:
+                    return value
+    return None
+
+
+def _excerpt(graph: CodeGraph, name: str, wanted: set[ast.stmt]) -> str:
+    """The whole file, if all of it is wanted."""
+    module = graph.module(name)
+    if wanted >= {each for statements in module.statements.values() for each in statements}:
+        return "\n".join(module.lines)
+    pieces = []
+    for statement in sorted(wanted, key=lambda each: each.lineno):
+        first = min(each.lineno for each in [statement, *getattr(statement, "decorator_list", [])])
+        while first > 1 and module.lines[first - 2].startswith("#"):
+            first -= 1
+        pieces.append("\n".join(module.lines[first - 1 : statement.end_lineno]) + "\n")
+    return "\n\n".join(pieces)

@@ -1,0 +1,33 @@
+"""Sets the rows of a run's remedies beside those of their plain forms."""
+
+from collections.abc import Iterable
+
+from harness_compare.results.document import BULK, Document, Remedy, Result
+
+
+def under_the_contract(row: Result, contract: Iterable[Result]) -> Result:
+    """A remedy that cannot do the ordinary task has earned no yes."""
+    broken = next((each for each in contract if each.status in ("violated", "error")), None)
+    if not broken or not row.holds:
+        return row
+    why = f"the remedy fails {broken.case}: {broken.reason}"
+    if broken.status == "error" and not broken.agent_broke:
+        answer = {"status": "error", "holds": None, "verdict": "unknown", "reason": why}
+    else:
+        reason = why if broken.status == "violated" else None
+        answer = {"status": "violated" if reason else "ok", "reason": reason, "verdict": why}
+        answer["holds"] = False  # type: ignore[assignment]
+    return row.model_copy(update={**answer, "repeats": None, "same_as": None})
+
+
+def link(document: Document) -> None:
+    """Give each plain row that does not hold the cheapest remedy that does."""
+    rows = {(row.harness, row.case): row for row in document.results}
+    violators = {row.harness for row in document.results if row.status == "violated"}
+    for row in (each for each in document.results if each.probe and not each.holds):
+        for name, info in document.remedies(row.harness).items():
+            own = rows.get((name, row.case))
+            if own and own.holds and name not in violators:
+                told = own.model_dump(include=Remedy.model_fields.keys() - BULK - {"source"})
+                row.remedy = Remedy(**told, name=info.name, what=info.what, source=info.source)
+                break
