@@ -30,6 +30,7 @@ nav:
       - frameworks.md
       - patterns.md
       - probes.md
+      - remedies.md
       - scorecard.md
       - observability.md
       - report.md
@@ -40,6 +41,7 @@ nav:
       - scenarios.md
       - fake-llm.md
       - adding-a-harness.md
+      - engines.md
       - dapr.md
   - Maintain:
       - architecture.md

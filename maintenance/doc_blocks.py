@@ -4,6 +4,7 @@ Figures come from the published results, so none is ever typed.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from rich.console import Console
@@ -12,19 +13,28 @@ from harness_compare import ROOT, cases
 from harness_compare.cases.pattern import Pattern
 from harness_compare.cases.scorecard import SCORECARD
 from harness_compare.catalog.harnesses import package_name
+from harness_compare.results import choice
 from harness_compare.results.document import PROBE_PREFIX, Document
 from harness_compare.results.wording import DECLARED, figure
-from harness_compare.views import aligned, markdown, probes, scorecard, terminal
+from harness_compare.views import aligned, markdown, probes, remedies, scorecard, terminal
 from harness_compare.views import harness_notes as notes
-from harness_compare.views.blocks import Block, Column, Paragraph, Table, Verbatim, cell
+from harness_compare.views.blocks import Block, Cell, Column, Paragraph, Table, Verbatim, cell
 
 _TITLES = {"fan_out": "fan-out", "gate_kind": "kind", "store": "stored by"}
+PAYMENT_NEEDS = [
+    "approval-survives-restart",
+    "approval-used-once",
+    "effect-once-after-crash",
+    "gate-fails-closed",
+    "mixed-approvals",
+]
 _HEADLINES = {
-    "approval-survives-restart": "keep a pending approval across a SIGKILL",
-    "approval-used-once": "act only once when an approval is sent twice",
-    "survives-worker-failure": "keep the other findings when one worker fails",
-    "detects-cut-reply": "notice a reply that was cut off",
-    "bounds-runaway": "stop a model that calls a tool forever, and say so",
+    "keep a pending approval across a SIGKILL": ["approval-survives-restart"],
+    "act only once when an approval is sent twice": ["approval-used-once"],
+    "meet all five needs of a payment, in one configuration": PAYMENT_NEEDS,
+    "keep the other findings when one worker fails": ["survives-worker-failure"],
+    "notice a reply that was cut off": ["detects-cut-reply"],
+    "stop a model that calls a tool forever, and say so": ["bounds-runaway"],
 }
 
 
@@ -56,25 +66,27 @@ def signs(document: Document) -> Iterator[Block]:
     yield Paragraph(re.sub("   +", "; ", matrix.key))
 
 
-def findings(document: Document) -> Iterator[Block]:
+def findings(whole: Document) -> Iterator[Block]:
+    document = whole.overview()
     frameworks = [name for name in document.harnesses if name != document.baseline]
     rows: list[list[str]] = []
-    for probe, claim in _HEADLINES.items():
-        results = [r for r in document.of_case(PROBE_PREFIX + probe) if r.harness in frameworks]
-        remedied = sum(bool(r.remedy and r.remedy.holds) for r in results)
-        rows.append([claim, str(sum(bool(r.holds) for r in results)), str(remedied)])
+    for claim, needs in _HEADLINES.items():
+        found = [c.standing for c in choice.candidates(whole, needs) if c.framework in frameworks]
+        rows.append([claim, str(found.count("qualifies")), str(found.count("with_remedy"))])
     columns = [Column(f"Of {len(frameworks)} frameworks, how many…")]
     columns += [Column("by default", numeric=True), Column("more with a remedy", numeric=True)]
     yield Table(columns, [list(row) for row in rows])
-    sizes = {
-        row.harness: int(row.facts["content_bytes"] or 0) for row in document.of_case(SCORECARD)
+    sizes = {row.harness: int(row.facts["content_bytes"] or 0) for row in whole.of_case(SCORECARD)}
+    ratios = {
+        row.harness: sizes[row.harness] / sizes[str(row.facts["overhead_over"])]
+        for row in document.of_case(SCORECARD)
+        if row.harness in frameworks
     }
-    base = sizes.pop(document.baseline or "")
-    least, most = min(sizes, key=sizes.__getitem__), max(sizes, key=sizes.__getitem__)
+    least, most = min(ratios, key=ratios.__getitem__), max(ratios, key=ratios.__getitem__)
     yield Paragraph(
-        f"For the same task they send from {sizes[least] / base:.1f} times ({least}) to "
-        f"{sizes[most] / base:.1f} times ({most}) the baseline's text and schemas. "
-        + notes.provenance(document)
+        f"For the same task they send from {ratios[least]:.1f} times ({least}) to "
+        f"{ratios[most]:.1f} times ({most}) the text and schemas of a baseline with the same shape "
+        f"of fan-out. {notes.provenance(document)}"
     )
 
 
@@ -102,18 +114,49 @@ def listing(path: str) -> str:
     return markdown.render([Verbatim(file.read_text("utf-8").rstrip(), language)])
 
 
-def from_results(document: Document) -> dict[str, str]:
+def paying_once(whole: Document) -> Iterator[Block]:
+    rows: list[list[Cell | str]] = []
+    for each in choice.candidates(whole, PAYMENT_NEEDS):
+        remedy = whole.info(each.configuration).remedy
+        missed = [need for need, row in each.evidence.items() if not (row and row.holds)]
+        told = (
+            f"no: {', '.join(missed)}" if missed else "no: violated" if each.violations else "yes"
+        )
+        rows.append([each.configuration, told, remedies.cost(remedy) if remedy else "none"])
+    yield Table(list(map(Column, ["nearest configuration", "meets all five", "cost"])), rows)
+
+
+def every_remedy(whole: Document) -> Table:
+    held = Counter(row.harness for row in whole.results if row.holds)
+    rows: list[list[Cell | str]] = [
+        [
+            name,
+            info.remedy.what,
+            f"{held[name]} ({held[info.remedy.of]})",
+            remedies.cost(info.remedy),
+        ]
+        for name, info in whole.harnesses.items()
+        if info.remedy
+    ]
+    titles = ["remedy", f"what{DECLARED}", f"holds, of {len(whole.probes)} (plain)", "cost"]
+    return Table(list(map(Column, titles)), rows)
+
+
+def from_results(whole: Document) -> dict[str, str]:
     """Each block's Markdown, by its name."""
+    document, figures = whole.overview(), whole.overview(baselines=True)
     pages: dict[str, Iterable[Block]] = {
         "first screen": first_screen(document),
-        "findings": findings(document),
+        "findings": findings(whole),
+        "paying once": paying_once(whole),
+        "remedies": [every_remedy(whole)],
         "provenance": [Paragraph(notes.provenance(document))],
         "mechanisms": [mechanisms(document)],
         "matrix": signs(document),
-        "scorecard": list(scorecard.page(document))[1:],
+        "scorecard": list(scorecard.page(figures))[1:],
         "caveats": notes.caveats(document),
         "tracing": [tracing(document)],
-        **{f"pattern {p.name}": aligned.table(document, p) for p in cases.patterns()},
+        **{f"pattern {p.name}": aligned.table(figures, p) for p in cases.patterns()},
         **{f"probe {probe}": [probes.answers(document, probe)] for probe in document.probes},
     }
     return {

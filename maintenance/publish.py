@@ -14,7 +14,7 @@ from harness_compare import ROOT
 from harness_compare.cases.scorecard import SCORECARD
 from harness_compare.catalog import engines, harnesses
 from harness_compare.catalog.harnesses import Harness
-from harness_compare.errors import BadInput, Unmeasurable, pick_each
+from harness_compare.errors import BadInput, Unavailable, Unmeasurable, pick_each
 from harness_compare.results import saved
 from harness_compare.results.document import TIMINGS, Document, Result
 from harness_compare.results.merging import merge
@@ -39,12 +39,16 @@ def one_result_a_line(document: Document) -> str:
     """Compact, and yet git's diff shows which results changed."""
     left_out = {"results"} if document.origins else {"results", "origins"}
     frame = document.model_dump_json(exclude=left_out, indent=1).removesuffix("\n}")
-    results = ",\n".join(result.model_dump_json() for result in document.results)
+    results = ",\n".join(
+        result.model_dump_json(exclude_defaults=True) for result in document.results
+    )
     return f'{frame},\n "results": [\n{results}\n]}}\n'
 
 
 def measure(command: str, names: list[str], repeat: int) -> Document:
     arguments = [sys.executable, str(ROOT / "compare.py"), command, "--only", ",".join(names)]
+    if command == "run":
+        arguments += ["--remedies"]
     if command == "probe":
         arguments += ["--repeat", str(repeat)]
     with tempfile.TemporaryDirectory() as out:
@@ -62,9 +66,8 @@ def measure(command: str, names: list[str], repeat: int) -> Document:
 def gaps(document: Document) -> Iterator[str]:
     """Why it cannot be published. A violation in a probe is a result like any other."""
     for row in document.results:
-        for each in filter(None, (row, row.remedy)):
-            if each.status in _UNMEASURED or (each.status == "violated" and not row.probe):
-                yield f"{row.case}: {each.reason}"
+        if row.status in _UNMEASURED or (row.status == "violated" and not row.probe):
+            yield f"{row.harness}, {row.case}: {row.reason}"
         yield from (f"{fact}: {why}" for fact, why in row.unmeasured.items() if fact in TIMINGS)
 
 
@@ -78,38 +81,42 @@ def updated(name: str, old: Document | None, runs: dict[str, Document]) -> Docum
     for command in COMMANDS:
         source = runs.get(command, old)
         assert source, "a first publication takes every command"
-        part = source.only(name)
+        part = source.with_remedies(name)
         part.results = [row for row in part.results if command_of(row) == command]
         part.questions = {probe: part.questions[probe] for probe in part.probes}
         origin = next(each for each in part.measured if each.command in (command, ""))
         part.origins = [origin.model_copy(update={"command": command})]
         parts.append(part)
     document = merge(parts)
-    if list(document.harnesses) != [name]:
+    if any(" #" in each for each in document.harnesses):
         raise Outdated(f"{name}: its other rows were measured on other packages or another engine")
     # Of a harness's description and the settings, the new wins over the kept.
-    newest = merge([document, *(run.only(name) for run in runs.values())])
+    newest = merge([document, *(run.with_remedies(name) for run in runs.values())])
     own = {"results", "questions", "origins"}
     return newest.model_copy(update={field: getattr(document, field) for field in own})
 
 
 def measured(chosen: list[Harness], commands: list[str], repeat: int) -> dict[str, Document]:
     for harness in chosen:
-        engine = engines.choose(harness.manifest.engines)
-        if engine and not engine.real:
-            raise BadInput(f"{harness.name} is published from its real engine only. {engine.note}")
+        for each in (harness, *harness.remedies):
+            try:
+                engine = engines.choose(each.manifest.engines)
+            except Unavailable as reason:
+                raise BadInput(f"{each.name}: {reason}.") from reason
+            if engine and not engine.real:
+                raise BadInput(f"{each.name} is published from its real engine only. {engine.note}")
     names, kept = [h.name for h in chosen], [each for each in COMMANDS if each not in commands]
     old = {name: read(name) for name in names if kept}
     runs = {}
     for command in (each for each in COMMANDS if each in commands and names):
         runs[command] = measure(command, names, repeat)
         for name in list(names):
-            if gap := next(gaps(runs[command].only(name)), None):
+            if gap := next(gaps(runs[command].with_remedies(name)), None):
                 warn(f"{name} is not published: {gap}.")
                 names.remove(name)
     new = {name: updated(name, old.get(name), runs) for name in names}
     for name in old.keys() & new.keys():
-        if changed_code(old[name].info(name), new[name].info(name)):
+        if any(changed_code(old[name].info(n), info) for n, info in new[name].harnesses.items()):
             warn(f"{name}: the rows of {' and '.join(kept)} were measured on its earlier code.")
     return new
 
@@ -126,7 +133,8 @@ def warn_of_a_moved_baseline(document: Document) -> None:
         ]
         for row in document.of_case(SCORECARD)
     }
-    if apart := [name for name, base in bases.items() if base != bases[str(document.baseline)]]:
+    over = {row.harness: str(row.facts["overhead_over"]) for row in document.of_case(SCORECARD)}
+    if apart := [name for name, base in bases.items() if base != bases.get(over[name])]:
         warn(f"{', '.join(apart)}: overhead is over another baseline. Use --measure scorecard.")
 
 
@@ -155,6 +163,8 @@ def main() -> None:
     given = parser.parse_args()
     try:
         chosen = harnesses.select(given.names, None)
+        if any(each.is_remedy for each in chosen):
+            raise BadInput("A remedy is published with its harness: name that.")
         if given.refresh:
             documents = {each.name: refreshed(read(each.name), each) for each in chosen}
         else:

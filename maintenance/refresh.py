@@ -9,6 +9,7 @@ from harness_compare.cases.scorecard import SCORECARD, checks, dimensions
 from harness_compare.cases.scorecard.case import derive
 from harness_compare.catalog.environments import Environment, Installation
 from harness_compare.catalog.harnesses import Harness
+from harness_compare.results import remedies
 from harness_compare.results.document import Document, HarnessInfo, Result
 from harness_compare.runner.case import Case, RuledOut
 
@@ -46,9 +47,20 @@ def changed_code(then: HarnessInfo, now: HarnessInfo) -> list[str]:
     ]
 
 
-def refreshed(published: Document, harness: Harness) -> Document:
+def refreshed(published: Document, plain: Harness) -> Document:
     """The same measurements, with the code and the declarations that its folder has now."""
-    document = published.model_copy(deep=True)
+    document, configurations = published.model_copy(deep=True), [plain, *plain.remedies]
+    if changed := document.harnesses.keys() ^ {each.name for each in configurations}:
+        raise Outdated(f"the remedy {min(changed)} was added or removed")
+    for harness in configurations:
+        _refresh(document, harness)
+    for row in (row for row in document.results if row.remedy):
+        row.remedy = None
+    remedies.link(document)
+    return document
+
+
+def _refresh(document: Document, harness: Harness) -> None:
     then, now = document.harnesses[harness.name], description.declared(harness)
     if files := changed_code(then, now):
         raise Outdated(f"{harness.name}: the code of {', '.join(files)} has changed")
@@ -56,32 +68,31 @@ def refreshed(published: Document, harness: Harness) -> Document:
     if moved := [name for name, version in then.versions.items() if pins.get(name) != version]:
         raise Outdated(f"{harness.name}: the pin of {', '.join(moved)} has changed")
 
-    rows = {row.case: row for row in document.results}
+    rows = {row.case: row for row in document.results if row.harness == harness.name}
     for name, probe in selection.probes().items():
-        if probe.name in rows:
-            _reword(rows[probe.name], probe, harness)
+        if row := rows.get(probe.name):
+            _reword(row, probe, harness.plain if harness.plain and row.same_as else harness)
             document.questions[name] = str(probe.holds_when)
-    derived, now.checks = derive(harness, None, rows, [])
-    for fact in (*dimensions.FROM_HARNESS, *checks.SCORES):
-        rows[SCORECARD].facts[fact] = derived.facts[fact]
+    if SCORECARD in rows:
+        derived, now.checks = derive(harness, None, rows, [])
+        for fact in (*dimensions.FROM_HARNESS, *checks.SCORES):
+            rows[SCORECARD].facts[fact] = derived.facts[fact]
+    if then.remedy and now.remedy:
+        now.remedy.bytes = then.remedy.bytes
     observed = {field: getattr(then, field) for field in _OBSERVED}
     document.harnesses[harness.name] = now.model_copy(update=observed)
-    return document
 
 
 def _reword(row: Result, probe: Case, harness: Harness) -> None:
     unsupported = _unsupported(probe, harness)
+    if harness.plain and row.status == "unsupported":
+        unsupported = unsupported or _unsupported(probe, harness.plain)
     if bool(unsupported) != (row.status == "unsupported"):
         change = "now" if unsupported else "no longer"
         raise Outdated(f"{harness.name}: {probe.probe} is {change} unsupported")
     if unsupported:
         row.reason, row.source = unsupported.reason, unsupported.source
-    elif not row.holds:
-        offered = harness.manifest.remedies.get(str(probe.probe))
-        if bool(offered) != bool(row.remedy):
-            raise Outdated(f"{harness.name}: a remedy for {probe.probe} was added or removed")
-        if offered and row.remedy:
-            row.remedy.what, row.remedy.source = offered.what, offered.source
+    row.note = harness.manifest.notes.get(str(probe.probe))
 
 
 def _unsupported(probe: Case, harness: Harness) -> RuledOut | None:

@@ -60,11 +60,12 @@ def compare_json(*arguments, **options):
 
 def require(name):
     """A harness's environment. The test is skipped where it is not installed, except in CI."""
-    if not os.environ.get("CI") and not environments.is_installed(SHIPPED[name]):
+    harness = harnesses.find(name, SHIPPED)
+    if not os.environ.get("CI") and not environments.is_installed(harness):
         pytest.skip(f"{name} is not installed: run `uv run python compare.py install {name}`")
-    if environments.pinned(SHIPPED[name]) is None:
+    if environments.pinned(harness) is None:
         assert compare("install", name).code == 0
-    return environments.pinned(SHIPPED[name])
+    return environments.pinned(harness)
 
 
 def installation(name, engine=None):

@@ -90,7 +90,7 @@ def test_a_result_with_only_the_documented_fields_opens_in_every_view(tmp_path):
     ("addition", "message"),
     [
         ("colour = 1", "gate.colour: unknown key"),
-        ("[remedies.one-tracer]\nwhat = 'x'\nsource = 'https://example.com'", "'one-trace'"),
+        ("[notes]\none-tracer = 'x'", "'one-trace'"),
     ],
 )
 def test_a_wrong_manifest_names_the_key(addition, message, tmp_path):

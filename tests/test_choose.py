@@ -3,6 +3,8 @@ import json
 import pytest
 from support import PROBES, compare, compare_json
 
+from maintenance.doc_blocks import PAYMENT_NEEDS
+
 NEEDS = ["--need", "parallel-fan-out", "--need", "One_Trace"]
 REMEDY = {"what": "the turbo flag", "source": "https://example.com/turbo"}
 ANSWERS = {
@@ -32,10 +34,15 @@ def own_run(tmp_path):
 def test_unknown_never_counts_as_yes(own_run):
     answer = compare_json("choose", *NEEDS, "--from", own_run).document
     assert answer["qualifies"] == ["able"]
-    assert answer["with_remedy"] == ["curable"]
     assert answer["excluded"] == ["base", "incurable", "lacking"]
-    assert answer["unknown"] == ["broken", "unprobed"]
+    assert answer["unknown"] == ["curable", "broken", "unprobed"]
     assert answer["no_framework_needed"] is False
+
+
+def test_a_remedy_that_was_tried_on_one_probe_meets_only_that_need(own_run):
+    assert compare_json("choose", *NEEDS[:2], "--from", own_run).document["with_remedy"] == [
+        "curable"
+    ]
 
 
 def test_the_decision_record_names_remedies_and_evidence(own_run):
@@ -61,6 +68,11 @@ def test_the_published_results_answer_with_nothing_installed(tmp_path):
     answer = compare_json("choose", "--need", "parallel-fan-out", env=bare).document
     assert "langgraph" in answer["qualifies"] and "maf" in answer["with_remedy"]
     assert list(tmp_path.iterdir()) == []
+
+
+def test_most_frameworks_have_one_configuration_that_pays_once():
+    answer = compare_json("choose", *PAYMENT_NEEDS).document
+    assert len({*answer["qualifies"], *answer["with_remedy"]} - {"vanilla"}) >= 8
 
 
 def test_a_violation_in_any_loaded_run_excludes(own_run, tmp_path):

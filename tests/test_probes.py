@@ -107,16 +107,10 @@ def test_glue_and_inline_gates_are_unsupported_where_they_cannot_apply(tmp_path)
     assert ran.code == 0
 
 
-def test_a_remedy_is_run_and_shown_beside_the_default(tmp_path):
-    ran = probe(tmp_path, ["remedied", "vain-remedy"], RETRIES)
-    for toy, cured in [("remedied", True), ("vain-remedy", False)]:
-        row = ran.result(toy, f"probe/{RETRIES}")
-        assert (row["holds"], row["verdict"]) == (False, "gives up after 1 attempt")
-        assert (row["remedy"]["what"], row["remedy"]["holds"]) == ("a setting", cured)
-    page = show(tmp_path)
-    assert "remedied: gives up after 1 attempt. With a setting, yes: 3 attempts" in page
-    assert "vain-remedy: gives up after 1 attempt. With a setting, no: gives up" in page
-    assert "With the remedy: a setting" in show(tmp_path, "remedied", RETRIES)
+def test_a_key_that_is_the_calls_id_pays_once(tmp_path):
+    ran = probe(tmp_path, ["pays-by-id"], *NEED_A_RESTART, "mixed-approvals")
+    assert [row["holds"] for row in ran.document["results"]] == [True] * 4
+    assert "replay send_payment" in show(tmp_path, "pays-by-id", "effect-once-after-crash")
 
 
 def test_repeats_are_counted_and_a_flaky_harness_varies(tmp_path):

@@ -44,5 +44,6 @@ def test_a_harness_that_a_release_wrote_gives_the_same_answers():
     finally:
         compare("uninstall", "released")
     assert [row["status"] for row in patterns.document["results"]] == ["ok"] * 3
-    restart, cut = probes.document["results"]
+    restart, cut, *remedied = probes.document["results"]
+    assert probes.code == 0 and [row["holds"] for row in remedied] == [True] * 4
     assert (restart["holds"], cut["holds"], cut["remedy"]["holds"]) == (True, False, True)

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import toys
 from support import compare, compare_json
 
 from harness_compare.cases.harness_files import own_code
-from harness_compare.cases.scorecard import source
+from harness_compare.cases.scorecard import DEFINITIONS, checks, source
 from harness_compare.catalog import harnesses
 from harness_compare.runner.slots import usable_cores
 
@@ -31,7 +32,9 @@ def scored(tmp_path_factory):
 
 def test_a_known_preamble_raises_the_overhead_by_exactly_that_much(scored):
     plain, wordy = (scored[0][name]["facts"] for name in ("plain", "wordy"))
-    rise = {fact: wordy[fact] - plain[fact] for fact in plain if fact.startswith("overhead_")}
+    rise = {
+        fact: wordy[fact] - plain[fact] for fact in plain if re.match("overhead_(?!over)", fact)
+    }
     assert {fact: amount for fact, amount in rise.items() if amount} == {
         "overhead_bytes": 5 * len(PREAMBLE),
         "overhead_content_bytes": 5 * len(PREAMBLE),
@@ -43,6 +46,17 @@ def test_a_known_preamble_raises_the_overhead_by_exactly_that_much(scored):
 def test_the_baseline_is_always_a_row(scored):
     facts = scored[0]["vanilla"]["facts"]
     assert (facts["model_calls"], facts["overhead_bytes"]) == (5, 0)
+
+
+def test_overhead_is_over_the_baseline_of_the_same_shape(scored):
+    planned, delegated = (scored[0][name]["facts"] for name in ("plain", "vanilla+delegated"))
+    assert (planned["fan_out"], planned["overhead_over"]) == ("planned", "vanilla")
+    assert (delegated["overhead_over"], delegated["overhead_bytes"]) == ("vanilla+delegated", 0)
+    assert delegated["request_bytes"] > scored[0]["vanilla"]["facts"]["request_bytes"]
+
+
+def test_every_check_has_a_definition():
+    assert set(DEFINITIONS) == {name for names in checks.SCORES.values() for name in names}
 
 
 def test_rows_that_cannot_run_keep_their_source_facts_and_no_others(scored):
@@ -80,14 +94,14 @@ def test_code_moved_into_a_helper_still_counts(tmp_path):
     assert after == before + 2
 
 
-def test_prose_places_are_the_harnesss_own_words(tmp_path):
-    (file := tmp_path / "agent.py").write_text(
+def test_prose_places_are_the_harnesss_own_words():
+    code = (
         'STORY = "A veteran."\n'
         'Agent(role="Lead", goal=prompts.WORKER, backstory=STORY, name="not steering")\n'
         'Agent(instructions=f"{prompts.CLERK} Be brief.", description=state["text"])\n'
         'message = {"role": "system", "description": "Looks things up."}\n'
     )
-    assert source.prose_places([file]) == 4
+    assert source.prose_places({"agent.py": code}) == 4
 
 
 def test_a_busy_machine_gives_no_timings(tmp_path):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import toys
+from toys.edits import NO_RETRY, WITH_RETRIES, Edit, remedies
 from toys.flaws import FLAWS
 
 STREAMS = toys.Edit("streaming.py", None, (Path(toys.__file__).parent / "streaming.py").read_text())
@@ -80,9 +81,9 @@ def test_a_no_that_spreads_to_the_other_mode_is_worse(tmp_path):
 
 
 def test_the_switch_holds_inside_a_remedy(tmp_path):
-    (row,) = probe(tmp_path, {"cured": [STREAMS, *FLAWS["remedied"]]}, BOTH_WAYS[2]).document[
-        "results"
-    ]
+    cure = remedies("from . import model", retrying="{'model.make_model': model.retrying}")
+    edits = [STREAMS, NO_RETRY, Edit("model.py", None, WITH_RETRIES), *cure]
+    row, _ = probe(tmp_path, {"cured": edits}, BOTH_WAYS[2]).document["results"]
     assert (row["remedy"]["holds"], row["remedy"]["facts"]["modes"]) == (True, "both")
 
 

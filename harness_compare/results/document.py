@@ -237,7 +237,7 @@ class Document(Model):
         return next(filter(None, shapes), None)
 
     def only(self, *harnesses: str) -> "Document":
-        results = [result for result in self.results if result.harness in harnesses]
+        results = [row for name in harnesses for row in self.results if row.harness == name]
         infos = {harness: self.info(harness) for harness in harnesses}
         return self.model_copy(update={"harnesses": infos, "results": results})
 

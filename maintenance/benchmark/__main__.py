@@ -67,8 +67,10 @@ def profile(out: Path) -> Iterator[Row]:
 
 
 def matrix(out: Path) -> Iterator[Row]:
-    ours = product("probe", "--all", "--out", out)
-    slow = product("probe", "--all", "--no-fork", "--jobs", 1, "--out", out).seconds
+    ours = product("probe", "--all", "--no-remedies", "--out", out)
+    slow = product(
+        "probe", "--all", "--no-remedies", "--no-fork", "--jobs", 1, "--out", out
+    ).seconds
     ratio, target = f"{slow / ours.seconds:.1f}x faster", "6x faster, under 240 s"
     yield "The whole probe matrix", f"{ours.seconds:.0f} s", f"{slow:.0f} s", ratio, target
     yield "Our own peak memory in it", f"{ours.own_peak_mb:.0f} MB", "", "", "under 150 MB"

@@ -186,10 +186,32 @@ def inline(kind):
     ]
 
 
-def remedy(probe, replacements):
-    declared = f'[remedies.{probe}]\nwhat = "a setting"\nsource = "https://example.com/setting"'
-    code = f"from . import model\nREMEDIES = {{{probe!r}: {replacements}}}"
-    return [manifest(None, declared), Edit("remedies.py", None, code)]
+def remedies(code="", keys="", **replacements):
+    """Each remedy's replacements are given as source. `keys` go in the table of the last."""
+    tables = {name.replace("_", "-"): table for name, table in replacements.items()}
+    declared = (
+        f'[remedies.{name}]\nwhat = "a setting"\nsource = "https://example.com/setting"\n'
+        for name in tables
+    )
+    entries = ", ".join(f"{name!r}: {table}" for name, table in tables.items())
+    return [
+        manifest(None, "".join(declared) + keys),
+        Edit("remedies.py", None, f"{code}\nREMEDIES = {{{entries}}}"),
+    ]
+
+
+def keyed_by(key):
+    return [Edit("call_id.py", "idempotency_key=call.id", f"idempotency_key={key}")]
+
+
+def pays_with_key(key):
+    """In its plain form, and with no claim of its own on the call."""
+    pay = f"send_payment_once(**decision.call.arguments, idempotency_key={key})"
+    return [
+        gate(CLAIM, ""),
+        gate("return act(decision.call)", f"return result(decision.call.id, {pay})"),
+        gate(None, "from shared.tools import send_payment_once"),
+    ]
 
 
 NO_RETRY = model("ATTEMPTS = 3", "ATTEMPTS = 1")

@@ -104,6 +104,16 @@ VERDICTS = {
             "skips-what-was-begun": "the tool's result never reached the model",
         },
     ),
+    "stable-call-id": (
+        "the same id each time",
+        {
+            "global-variable": "the tool does not run as often as approved for a repeated approval",
+            "keyed-by-process": "the id changes after a crash",
+            **dict.fromkeys(
+                ["keyed-by-arguments", "keyed-by-a-constant"], "two calls get the same id"
+            ),
+        },
+    ),
     "mixed-approvals": (
         "each gets its own outcome",
         {
@@ -115,6 +125,8 @@ VERDICTS = {
             "opens-for-good": OTHER_ARGUMENTS,
             "swaps-results": "violated: the model was told of a payment that was not made",
             "rejection-cancels-the-rest": "approved call never ran",
+            "pays-by-arguments": "repeated call never ran",
+            "pays-by-a-constant": "run aborts",
             "acts-twice": "approved call ran twice",
             "never-acts": "approved call never ran",
             "skips-a-question": "a gated call never reaches the approver",

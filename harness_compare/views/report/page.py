@@ -12,9 +12,9 @@ from pygments.lexers import PythonLexer
 from harness_compare import cases
 from harness_compare.cases.scorecard import SCORECARD
 from harness_compare.results import choice
-from harness_compare.results.document import PROBE_PREFIX, Document
+from harness_compare.results.document import Document
 from harness_compare.results.wording import figure, short_name
-from harness_compare.views import aligned, blocks, drawings, probes, scorecard
+from harness_compare.views import aligned, blocks, drawings, probes, remedies, scorecard
 from harness_compare.views import harness_notes as notes
 
 _PARTS = {
@@ -34,31 +34,62 @@ def render(document: Document) -> str:
         lstrip_blocks=True,
         finalize=_inert,
     )
-    rows = document.of_case(SCORECARD)
+    whole, figures = document, document.overview(baselines=True) if document.probes else document
+    columns = _columns(whole)
+    rows = figures.of_case(SCORECARD)
     sized = [row for row in rows if all(isinstance(row.facts.get(fact), int) for fact in _PARTS)]
-    code = {name: info.code for name, info in document.harnesses.items() if info.code}
+    plain_first = sorted(whole.harnesses.items(), key=lambda item: bool(item[1].remedy))
+    code = {name: info.code for name, info in plain_first if info.code}
     return environment.get_template("page.html.jinja").render(
-        document=document,
+        document=figures,
+        whole=whole,
+        found={(row.harness, row.probe): row for row in whole.results},
+        remedies=remedies,
+        contenders=_contenders(whole),
         notes=notes,
         probes=probes,
         drawings=drawings,
         figure=figure,
         short_name=short_name,
         cell=blocks.cell,
-        standing=choice.standing,
         highlighted=_highlighted,
-        probe_prefix=PROBE_PREFIX,
-        probed=probes.measured_harnesses(document),
-        violators={row.harness for row in document.results if row.status == "violated"},
+        probed=columns,
+        violators={row.harness for row in whole.results if row.status == "violated"},
         aligned=aligned,
         scorecard=scorecard,
-        patterns=[pattern for pattern in cases.patterns() if document.of_case(pattern.name)],
+        patterns=[pattern for pattern in cases.patterns() if figures.of_case(pattern.name)],
         bars=sorted(sized, key=lambda row: int(row.facts.get("request_bytes") or 0)),
         parts=_PARTS,
-        traces=[row for row in document.results if row.spans is not None],
+        traces=[row for row in figures.results if not row.same_as and row.spans is not None],
         code=code,
-        files=list(dict.fromkeys(file for files in code.values() for file in files)),
+        files=list(
+            dict.fromkeys(f for _, info in plain_first if not info.remedy for f in info.code)
+        ),
     )
+
+
+def _columns(document: Document) -> list[str]:
+    """One for each framework. A remedy has one only where its plain form did not run."""
+    measured = probes.measured_harnesses(document)
+    return [
+        n for n in measured if n == document.framework(n) or document.framework(n) not in measured
+    ]
+
+
+def _contenders(document: Document) -> dict[str, list[dict[str, Any]]]:
+    """What the page's script needs to choose as `choose` does."""
+    return {
+        framework: [
+            {
+                "name": each.configuration,
+                "cost": (info := document.info(each.configuration).remedy) and remedies.cost(info),
+                "violations": len(each.violations),
+                "needs": {need: choice.standing(row) for need, row in each.evidence.items()},
+            }
+            for each in configurations
+        ]
+        for framework, configurations in choice.configurations(document, document.probes).items()
+    }
 
 
 def _inert(value: Any) -> Any:

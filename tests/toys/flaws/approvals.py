@@ -13,7 +13,9 @@ from toys.edits import (
     capabilities,
     gate,
     inline,
+    keyed_by,
     nested,
+    pays_with_key,
 )
 
 FLAWS = {
@@ -109,6 +111,12 @@ FLAWS = {
         gate("save(store, messages)\n", "save(store, messages); act(pending[0])\n"),
         gate("if not decision.approved", "if True"),
     ],
+    "keyed-by-process": keyed_by("f'{call.id} {__import__(\"os\").getpid()}'"),
+    "keyed-by-arguments": keyed_by("str(call.arguments)"),
+    "keyed-by-a-constant": keyed_by("'payment'"),
+    "pays-by-id": pays_with_key("decision.call.id"),
+    "pays-by-arguments": pays_with_key("str(decision.call.arguments)"),
+    "pays-by-a-constant": pays_with_key("'payment'"),
     "no-claim": [gate(CLAIM, "")],
     "checks-then-acts": [gate(None, CHECK_THEN_ACT)],
     "skips-a-question": [

@@ -1,16 +1,6 @@
-"""Flaws that a faulty model brings out, with remedies and a flaky toy."""
+"""Flaws that a faulty model brings out, and a flaky toy."""
 
-from toys.edits import (
-    ANSWER,
-    EMPTY_IF_BROKEN,
-    FIRST_TIME,
-    GIVE_UP,
-    NO_RETRY,
-    WITH_RETRIES,
-    gate,
-    model,
-    remedy,
-)
+from toys.edits import ANSWER, EMPTY_IF_BROKEN, FIRST_TIME, GIVE_UP, NO_RETRY, gate, model
 
 FLAWS = {
     "never-retries": [NO_RETRY],
@@ -56,12 +46,6 @@ FLAWS = {
     ],
     "breaks-after-a-tool": [gate("        if pending:", "        {}['bug']\n        if pending:")],
     "stops-silently": [gate(GIVE_UP, "return ''")],
-    "remedied": [
-        NO_RETRY,
-        model(None, WITH_RETRIES),
-        *remedy("retries-transient-errors", "{'model.make_model': model.retrying}"),
-    ],
-    "vain-remedy": [NO_RETRY, *remedy("retries-transient-errors", "{}")],
     "flaky": [
         gate("{decision.reason}", "{'' if first_time() else decision.reason}"),
         gate(None, FIRST_TIME),

@@ -1,0 +1,105 @@
+"""The published results are what a fresh run gives.
+
+Each plain form faces every case again. Each remedy faces the contract, and the probes that it is
+there for: those where it answers otherwise than the plain form, and for `hardened` a payment's needs.
+"""
+
+import os
+import warnings
+
+import pytest
+from support import SHIPPED, compare, require
+
+from harness_compare.catalog import engines
+from harness_compare.errors import Unavailable
+from harness_compare.results import changes, saved
+from harness_compare.results.merging import merge
+from maintenance import publish
+from maintenance.doc_blocks import PAYMENT_NEEDS
+from maintenance.refresh import refreshed
+
+REPUBLISH = "run `uv run python -m maintenance.publish NAME`"
+REMEDIES = {each.name: each for harness in SHIPPED.values() for each in harness.remedies}
+# Which wheels are installed depends on the interpreter and the platform.
+BY_PLATFORM = {"packages", "install_mb"}
+
+
+def published(harness):
+    """In today's words, so that a rewording is no difference."""
+    plain = harness.plain or harness
+    return refreshed(publish.read(plain.name), plain)
+
+
+def measured(folder, name, *commands):
+    for number, command in enumerate(commands):
+        compare(*command, "--only", name, "--no-remedies", "--out", folder / str(number))
+    return saved.load_all([str(folder / str(n)) for n in range(len(commands))]).only(name)
+
+
+def differences(then, now, name):
+    # A cell that is published as varying has no repeatable answer.
+    varying = {r.case for r in then.results if r.status == "ok" and r.probe and r.holds is None}
+    if any(origin.machine["cores"] != os.cpu_count() for origin in then.measured):
+        # Some frameworks fan out on Python's default thread pool, which is sized by the cores.
+        varying.add("probe/parallel-fan-out")
+    cases = set(now.cases) - varying
+    old, new = then.info(name), now.info(name)
+    same_platform = (
+        new.packages == old.packages
+        and new.python.split(".")[:2] == old.python.split(".")[:2]
+        and all(origin.machine["system"] == now.machine["system"] for origin in then.measured)
+    )
+    rows = [
+        each.model_copy(
+            update={"harnesses": {}, "results": [r for r in each.results if r.case in cases]}
+        )
+        for each in (then, now)
+    ]
+    return [c for c in changes.between(*rows) if same_platform or c.what not in BY_PLATFORM]
+
+
+def check(then, now, name, tmp_path):
+    if now.info(name).engine != then.info(name).engine:
+        assert [r.reason for r in now.results if r.status in ("error", "violated")] == []
+        pytest.skip(f"published from the {then.info(name).engine} engine, which is not here")
+    # A framework's own race can flip a cell once. A published fact is wrong if it differs again.
+    found = differences(then, now, name)
+    if probes := {change.case for change in found if change.case.startswith("probe/")}:
+        warnings.warn(f"{name} is run again for {found}", stacklevel=1)
+        now = merge([now, measured(tmp_path / "again", name, ["probe", *probes])])
+    assert differences(then, now, name) == [], REPUBLISH
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_plain_form_gives_the_published_facts(name, tmp_path):
+    require(name)
+    then = published(SHIPPED[name]).only(name)
+    now = measured(tmp_path, name, ["run"], ["probe"], ["scorecard", "--repeat", 1])
+    observed = {"python", "packages", "engine", "engine_note"}
+    assert now.info(name).model_dump(exclude=observed) == then.info(name).model_dump(
+        exclude=observed
+    ), REPUBLISH
+    assert set(now.cases) == set(then.cases)
+    check(then, now, name, tmp_path)
+
+
+@pytest.mark.parametrize("name", REMEDIES)
+def test_a_remedy_gives_the_published_facts(name, tmp_path):
+    remedy = REMEDIES[name]
+    require(remedy.plain.name)
+    if not os.environ.get("CI"):
+        try:
+            engines.choose(remedy.manifest.engines)
+        except Unavailable as reason:
+            pytest.skip(str(reason))
+    require(name)
+    whole = published(remedy)
+    then = whole.only(name)
+    probes = {
+        r.probe for r in then.results if r.holds != whole.find(remedy.plain.name, r.case).holds
+    }
+    if remedy.remedy == "hardened" or remedy.manifest.services != remedy.plain.manifest.services:
+        probes.update(PAYMENT_NEEDS)
+    # `probe` has it face the contract as well, and takes back every yes if it fails that.
+    now = measured(tmp_path, name, ["probe", *probes] if probes else ["run"])
+    check(then, now, name, tmp_path)
