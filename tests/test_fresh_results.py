@@ -1,7 +1,7 @@
 """The published results are what a fresh run gives.
 
 Each plain form faces every case again. Each remedy faces the contract, and the probes that it is
-there for: those where it answers otherwise than the plain form, and for `hardened` a payment's needs.
+there for: those where it differs from the plain form, and for `hardened` a payment's needs.
 """
 
 import os
@@ -18,6 +18,7 @@ from maintenance import publish
 from maintenance.doc_blocks import PAYMENT_NEEDS
 from maintenance.refresh import refreshed
 
+SHARES_NO_RUN = True
 REPUBLISH = "run `uv run python -m maintenance.publish NAME`"
 REMEDIES = {each.name: each for harness in SHIPPED.values() for each in harness.remedies}
 # Which wheels are installed depends on the interpreter and the platform.
