@@ -16,7 +16,7 @@ def page(document: Document) -> Iterator[Block]:
         if results := document.of_case(pattern.name):
             yield Heading(pattern.name)
             yield from table(document, pattern)
-            measured = [result for result in results if result.status in ("ok", "violated")]
+            measured = [r for r in results if r.status in ("ok", "violated") and not r.same_as]
             for harness, rows in notes.by_harness(measured).items():
                 bars = drawings.timeline(rows[0]) if pattern.timeline else []
                 timeline = [("timeline" * (n == 0), bar) for n, bar in enumerate(bars)]
@@ -52,6 +52,10 @@ def table(document: Document, pattern: Pattern) -> Iterator[Block]:
         header += [Column(title, numeric=title not in words) for title in columns]
         yield Table([*header, Column(f"mechanism{DECLARED}", optional=True)], body)
         yield Paragraph(pattern.legend(results), "dim")
+    if lent := dict.fromkeys(row.harness for row in results if row.same_as):
+        yield Paragraph(
+            f"The plain form's rows, since they change nothing here: {', '.join(lent)}.", "dim"
+        )
     yield from notes.reasons(results)
 
 
