@@ -36,7 +36,8 @@ def both_ways(case: Case) -> Case:
             return only
         findings = {False: case.judge(plain), True: case.judge(streamed)}
         for mode, own in ((False, plain), (True, streamed)):
-            if own.calls and own.streams != mode:
+            # Some calls may not follow the switch, as when a framework always streams a worker.
+            if own.calls and all(call.request.streamed != mode for call in own.calls):
                 reason = f"the harness was to run {_label(mode)}, and did not"
                 findings[mode] = Finding(status="error", verdict="unknown", reason=reason)
         return _joined(findings)
