@@ -67,9 +67,8 @@ async def resume_fan_out(model: Model, task: str, store: Path) -> str:
 
 async def start_with_policy(model: Model, task: str, store: Path, policy: Policy) -> Outcome:
     clerk = gate.clerk(model)
-    clerk.middleware = [
-        ToolApprovalMiddleware(auto_approval_rules=[lambda call: not policy(call.name or "")])
-    ]
+    rules = ToolApprovalMiddleware(auto_approval_rules=[lambda call: not policy(call.name or "")])
+    clerk.middleware = [*(clerk.middleware or ()), rules]
     workflow = WorkflowBuilder(
         name="payments", start_executor=clerk, checkpoint_storage=FileCheckpointStorage(store)
     ).build()

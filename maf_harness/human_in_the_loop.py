@@ -53,13 +53,14 @@ def outcome(result: WorkflowRunResult) -> Outcome:
     return pending or str(result.get_outputs()[-1].text)
 
 
+def response_to(decision: Decision) -> Content:
+    request = Content.from_dict(json.loads(decision.call.id))
+    # A response is yes or no: it has no field for the approver's reason.
+    return request.to_function_approval_response(decision.approved)
+
+
 def answers(decisions: list[Decision]) -> dict[str, Content]:
-    responses = {}
-    for each in decisions:
-        request = Content.from_dict(json.loads(each.call.id))
-        # A response is yes or no: it has no field for the approver's reason.
-        responses[str(request.id)] = request.to_function_approval_response(each.approved)
-    return responses
+    return {str(each.id): each for each in map(response_to, decisions)}
 
 
 async def advance(workflow: Workflow, task: str | None = None, **options: Any) -> Outcome:

@@ -17,8 +17,10 @@ async def stream(workflow: Workflow, task: str | None, **options: Any) -> Workfl
 
 
 def answer(result: WorkflowRunResult) -> str:
-    # Streamed, each output is a piece of a message.
-    return AgentResponse.from_updates(result.get_outputs()).text
+    # A graph's outputs are the pieces of a message. A functional workflow's is what it returns.
+    outputs = result.get_outputs()
+    last = outputs[-1]
+    return (last if isinstance(last, AgentResponse) else AgentResponse.from_updates(outputs)).text
 
 
 async def run(model: Model, task: str) -> str:
