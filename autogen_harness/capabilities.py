@@ -1,10 +1,12 @@
 import asyncio
-from collections.abc import Awaitable, Callable
+import json
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autogen_agentchat.agents import AssistantAgent
-from autogen_agentchat.messages import StructuredMessage
+from autogen_agentchat.messages import StructuredMessage, TextMessage
+from autogen_agentchat.teams import BaseGroupChat
 from autogen_core import CancellationToken
 
 from shared import prompts
@@ -29,6 +31,38 @@ async def run_with_usage(model: Model, task: str) -> Usage:
     await fan_out.run(model, task)
     total = model.total_usage()
     return Usage(total.prompt_tokens, total.completion_tokens)
+
+
+async def start_fan_out(model: Model, task: str, store: Path) -> str:
+    write(store / "plan.json", json.dumps(await fan_out.plan(model, task)))
+    return await resume_fan_out(model, task, store)
+
+
+async def resume_fan_out(model: Model, task: str, store: Path) -> str:
+    subtasks = json.loads((store / "plan.json").read_text())
+    team = fan_out.build(model, subtasks, max_turns=1)
+    return await in_turns(team, fan_out.briefing(task, subtasks), "synthesizer", store)
+
+
+async def in_turns(
+    team: BaseGroupChat, task: str | Sequence[TextMessage], answerer: str, store: Path
+) -> str:
+    """Only a team at rest can be saved, so this takes one that stops after every turn."""
+    saved = store / "team.json"
+    if saved.exists():
+        await team.load_state(json.loads(saved.read_text()))
+    while True:
+        last = (await team.run(task=None if saved.exists() else task)).messages[-1]
+        if isinstance(last, TextMessage) and last.source == answerer:
+            return last.content
+        write(saved, json.dumps(await team.save_state(), default=str))
+
+
+def write(file: Path, text: str) -> None:
+    """A kill never leaves half a file."""
+    draft = file.with_suffix(".draft")
+    draft.write_text(text)
+    draft.replace(file)
 
 
 async def cancel_fan_out(model: Model, task: str, cancel: asyncio.Event) -> None:

@@ -28,7 +28,7 @@ def researcher(model: Model, number: int) -> MessageFilterAgent:
     return node(model, f"{prompts.WORKER_NAME}_{number}", prompts.WORKER, [f"subtask_{number}"])
 
 
-def build(model: Model, subtasks: list[str]) -> GraphFlow:
+def build(model: Model, subtasks: list[str], max_turns: int | None = None) -> GraphFlow:
     workers = [researcher(model, number) for number in range(len(subtasks))]
     synthesizer = node(
         model, "synthesizer", prompts.SYNTHESIZER, ["user", *(each.name for each in workers)]
@@ -36,7 +36,7 @@ def build(model: Model, subtasks: list[str]) -> GraphFlow:
     graph = DiGraphBuilder().add_node(synthesizer)
     for worker in workers:
         graph.add_node(worker).add_edge(worker, synthesizer)
-    return GraphFlow(graph.get_participants(), graph.build())
+    return GraphFlow(graph.get_participants(), graph.build(), max_turns=max_turns)
 
 
 async def plan(model: Model, task: str) -> list[str]:
