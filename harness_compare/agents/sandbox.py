@@ -2,13 +2,17 @@
 
 import asyncio
 import os
+import pwd
+import stat
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from harness_compare import janitor
 from harness_compare.agents.logs import Log
 from harness_compare.catalog.environments import Installation
+from harness_compare.errors import Unmeasurable
 
 _FOR_ALL = {
     "LANG": "C.UTF-8",
@@ -28,6 +32,38 @@ _FOR_ALL = {
 }
 # Some interpreters do not start without it.
 _PASSED_ON = ("LD_LIBRARY_PATH",)
+
+
+class User(NamedTuple):
+    name: str
+    uid: int
+    gid: int
+
+
+def unprivileged_user() -> User | None:
+    """Who runs a program that refuses to run as root. None if we are not root ourselves."""
+    if os.geteuid() != 0:
+        return None
+    try:
+        entry = pwd.getpwnam("nobody")
+    except KeyError:
+        raise Unmeasurable("a service must not run as root, and there is no user nobody") from None
+    return User(entry.pw_name, entry.pw_uid, entry.pw_gid)
+
+
+def hand_over(folder: Path, user: User) -> None:
+    """Give away a folder that lies directly in the scratch folder.
+
+    The user's group may then pass through the scratch folder, but not list it or write to it.
+    """
+    scratch = folder.parent
+    try:
+        for path in [*folder.rglob("*"), folder]:
+            os.chown(path, user.uid, user.gid, follow_symlinks=False)
+        os.chown(scratch, -1, user.gid)
+        scratch.chmod(stat.S_IRWXU | stat.S_IXGRP)
+    except OSError as error:
+        raise Unmeasurable(f"{folder} cannot be given to {user.name}: {error.strerror}") from error
 
 
 def variables(installation: Installation, home: Path) -> dict[str, str]:
@@ -55,7 +91,12 @@ def one_certificate(scratch: Path) -> Path:
 
 
 async def spawn(
-    command: Iterable[str | Path], cwd: Path, env: dict[str, str], log: Log, *descriptors: int
+    command: Iterable[str | Path],
+    cwd: Path,
+    env: dict[str, str],
+    log: Log,
+    *descriptors: int,
+    user: User | None = None,
 ) -> asyncio.subprocess.Process:
     output = log.pipe()
     try:
@@ -68,6 +109,9 @@ async def spawn(
             stderr=output,
             pass_fds=descriptors,
             start_new_session=True,
+            user=user.uid if user else None,
+            group=user.gid if user else None,
+            extra_groups=[] if user else None,
         )
     finally:
         os.close(output)

@@ -4,15 +4,21 @@ Trials share none, since an engine hands its work to whichever process is connec
 """
 
 import asyncio
+import os
 import secrets
+import shutil
+import signal
 import time
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 from harness_compare import ROOT, janitor, places
 from harness_compare.agents import sandbox
+from harness_compare.agents.activity import family
 from harness_compare.agents.logs import Log
 from harness_compare.agents.ports import reserved_port
 from harness_compare.catalog.engines import PLACEHOLDER, Engine, Service
@@ -20,6 +26,8 @@ from harness_compare.catalog.environments import Installation
 from harness_compare.errors import Unmeasurable
 
 HEALTHY_WITHIN_SECONDS = 60
+COMMAND_SECONDS = 60
+_EXIT_SECONDS = 5
 _POLL_SECONDS = 0.02
 
 
@@ -31,11 +39,16 @@ class _Started(NamedTuple):
 
 class Services:
     def __init__(self, installation: Installation, folder: Path, log: Log) -> None:
+        """`folder` is the trial's own, directly in the scratch folder."""
         self.engine = engine = installation.engine
         self.variables: dict[str, str] = {}
         """What tells a harness process where the services are."""
         self._installation = installation
-        self._data = folder / "services"
+        self._user = sandbox.unprivileged_user() if engine and engine.unprivileged else None
+        # Another user's files lie beside the trial's folder, so that it can stay closed.
+        self._data = Path(f"{folder}-services") if self._user else folder / "services"
+        self._prepared = False
+        self._set_up: list[Service] = []
         self._log = log
         self._started: list[_Started] = []
         self._failure: str | None = None
@@ -46,6 +59,8 @@ class Services:
             "harness": str(installation.harness.folder),
             "data": str(self._data),
             "trial": secrets.token_hex(4),
+            "password": secrets.token_hex(16),
+            "password_file": str(self._data / "password"),
             **{f"port.{name}": str(port) for name, port in self._given.items()},
         }
 
@@ -63,6 +78,7 @@ class Services:
                 yield
             finally:
                 await self.kill()
+                await self._clean_up()
             if self._failure:
                 raise Unmeasurable(self._failure)
             await self._check_users_engine()
@@ -74,41 +90,91 @@ class Services:
         await self._check_users_engine()
         self.variables = self._fill_all(self.engine.variables)
         if not self._started:
-            self._render_files(self.engine)
+            self._prepare(self.engine)
             for service in self.engine.services:
-                await self._spawn(self.engine, service)
+                if service not in self._set_up:
+                    if service.setup and (problem := await self._run(service, service.setup)):
+                        raise Unmeasurable(f"the set-up of the service {service.name} {problem}")
+                    self._set_up.append(service)
+                output = Log()
+                process = await self._spawn(service, service.command, output)
+                self._started.append(_Started(service, process, output))
         await self._until_healthy()
 
     async def kill(self) -> None:
         """SIGKILL them all. What they keep on disk stays for the next `start`."""
         started, self._started = self._started, []
         died = [each for each in started if each.process.returncode is not None]
-        for each in reversed(started):
-            janitor.kill_tree(each.process.pid)
+        await _kill([each.process for each in reversed(started)])
         for each in started:
-            code = await each.process.wait()
-            name, lines = each.service.name, each.output.close().strip().splitlines()
-            self._log.write("".join(f"[{name}] {line}\n" for line in lines).encode())
+            ending = self._ending(each.service, await each.process.wait(), each.output)
             if each in died and not self._failure:
-                last_words = f": {lines[-1][-300:]}" if lines else ""
-                self._failure = f"the service {name} ended with exit status {code}{last_words}"
+                self._failure = f"the service {each.service.name} {ending}"
 
-    async def _spawn(self, engine: Engine, service: Service) -> None:
-        program = engine.locate(service) or service.command[0]
-        command = map(self._fill, [program, *service.command[1:]])
-        variables = self._fill_all(service.env) | sandbox.variables(self._installation, self._data)
+    def _prepare(self, engine: Engine) -> None:
+        if self._prepared or not (engine.services or engine.files):
+            return
+        self._prepared = True
+        self._data.mkdir(0o700)
+        (password := Path(self._values["password_file"])).touch(0o600)
+        password.write_text(self._values["password"])
+        self._render_files(engine)
+        if self._user:
+            sandbox.hand_over(self._data, self._user)
+
+    async def _clean_up(self) -> None:
+        for service in reversed(self._set_up):
+            if service.cleanup and (problem := await self._run(service, service.cleanup)):
+                failure = f"the clean-up of the service {service.name} {problem}"
+                self._failure = self._failure or failure
+        if self._prepared:
+            # An empty database is tens of megabytes, and a run has hundreds of trials.
+            await asyncio.to_thread(shutil.rmtree, self._data, ignore_errors=True)
+
+    async def _run(self, service: Service, command: list[str], quiet: bool = False) -> str | None:
+        """Run a command to its end, and say what went wrong, if anything did."""
         output = Log()
+        process = await self._spawn(service, command, output)
         try:
-            process = await sandbox.spawn(command, self._data, variables, output)
+            code = await asyncio.wait_for(process.wait(), COMMAND_SECONDS)
+        except TimeoutError:
+            return f"took over {COMMAND_SECONDS} s"
+        finally:
+            if process.returncode is None:
+                await _interrupt(process)
+            output.close()
+        return self._ending(service, code, Log() if quiet else output) if code else None
+
+    def _ending(self, service: Service, code: int, output: Log) -> str:
+        """Copies its output to the trial's log, too."""
+        lines = output.close().strip().splitlines()
+        self._log.write("".join(f"[{service.name}] {line}\n" for line in lines).encode())
+        return f"ended with exit status {code}" + (f": {lines[-1][-300:]}" if lines else "")
+
+    async def _spawn(
+        self, service: Service, words: list[str], output: Log
+    ) -> asyncio.subprocess.Process:
+        assert self.engine
+        helper = None if words[0] == service.command[0] else words[0]
+        command = map(self._fill, [self.engine.locate(service, helper) or words[0], *words[1:]])
+        variables = self._fill_all(service.env) | sandbox.variables(self._installation, self._data)
+        try:
+            return await sandbox.spawn(command, self._data, variables, output, user=self._user)
         except OSError as error:
-            problem = f"the service {service.name} cannot be started: {error.strerror}"
+            output.close()
+            who = f" as the user {self._user.name}" if self._user else ""
+            problem = f"the service {service.name} cannot be started{who}: {error.strerror}"
             raise Unmeasurable(problem) from error
-        self._started.append(_Started(service, process, output))
+
+    async def _is_healthy(self, service: Service) -> bool:
+        if isinstance(service.health, str):
+            return await _answers(self._fill(service.health))
+        return not await self._run(service, service.health, quiet=True)
 
     async def _until_healthy(self) -> None:
         give_up = time.monotonic() + HEALTHY_WITHIN_SECONDS
         for service in [each.service for each in self._started]:
-            while not await _answers(self._fill(service.health)):
+            while not await self._is_healthy(service):
                 if len(self.pids) < len(self._started):
                     await self.kill()
                     raise Unmeasurable(self._failure)
@@ -162,6 +228,39 @@ class Services:
 
     def _fill_all(self, templates: dict[str, str]) -> dict[str, str]:
         return {name: self._fill(template) for name, template in templates.items()}
+
+
+async def _kill(processes: list[asyncio.subprocess.Process]) -> None:
+    """Returns once their children are gone too: one that lingers can block a restart."""
+    alive = [process.pid for process in processes if process.returncode is None]
+    for pid in alive:
+        # Stopped, it cannot fork a child that we would miss.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGSTOP)
+    members = family(alive)
+    for process in processes:
+        janitor.kill_tree(process.pid)
+    give_up = time.monotonic() + _EXIT_SECONDS
+    while any(map(_lives, members)) and time.monotonic() < give_up:
+        await asyncio.sleep(_POLL_SECONDS / 4)
+
+
+def _lives(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+async def _interrupt(process: asyncio.subprocess.Process) -> None:
+    """SIGTERM first, since no clean-up follows a set-up that did not finish."""
+    try:
+        with suppress(ProcessLookupError, PermissionError, TimeoutError):
+            os.killpg(process.pid, signal.SIGTERM)
+            await asyncio.wait_for(process.wait(), _EXIT_SECONDS)
+    finally:
+        await _kill([process])
+    await process.wait()
 
 
 async def _answers(url: str) -> bool:

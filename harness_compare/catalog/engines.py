@@ -1,5 +1,6 @@
 """The engines that a manifest can name: services that its harness runs on."""
 
+import glob
 import os
 import re
 import shutil
@@ -14,9 +15,10 @@ from harness_compare.toml_files import Strict
 CHOICE = "HARNESS_COMPARE_ENGINE"
 """Set to an engine's name, it rules the others out."""
 
-PLACEHOLDER = re.compile(r"\{(python|harness|data|trial|port\.\w+)\}")
+PLACEHOLDER = re.compile(r"\{(python|harness|data|trial|password|password_file|port\.\w+)\}")
 """The harness's interpreter and folder, the services' working folder, a word that is unique to
-the trial, and a free loopback port for each name."""
+the trial, its random password, a private file that holds that, and a free loopback port for each
+name."""
 
 
 def _template(text: str) -> str:
@@ -34,20 +36,37 @@ def _health_url(text: str) -> str:
 def _command(words: list[str]) -> list[str]:
     if not words:
         raise ValueError("it names no program")
+    if any("{password}" in word for word in words):
+        raise ValueError("every user can read a command line: use {password_file} or env")
     return words
+
+
+def _by_number(folder: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"[0-9]+", folder)]
 
 
 Template = Annotated[str, AfterValidator(_template)]
 HealthUrl = Annotated[Template, AfterValidator(_health_url)]
+Command = Annotated[list[Template], AfterValidator(_command)]
 
 
 class Service(Strict):
     name: str
-    command: Annotated[list[Template], AfterValidator(_command)]
+    command: Command
     """A program that is given by name is looked for on PATH, then in the engine's `folders`."""
     env: dict[str, Template] = {}
-    health: HealthUrl
-    """Answers with a 2xx once the service is ready."""
+    health: HealthUrl | Command
+    """Once the service is ready, the address answers with a 2xx, or the command succeeds."""
+    setup: Command | None = None
+    """Runs once in a trial, before the service first starts."""
+    cleanup: Command | None = None
+    """Runs after the trial's last SIGKILL, to free what the service held outside `{data}`."""
+
+    @property
+    def helpers(self) -> list[str]:
+        """The programs of its other commands. They are looked for beside its own first."""
+        commands = (self.setup, self.health, self.cleanup)
+        return list(dict.fromkeys(each[0] for each in commands if isinstance(each, list)))
 
 
 class Running(Strict):
@@ -70,6 +89,9 @@ class Engine(Strict):
     """What tells a harness process where the services are."""
     services: list[Service] = []
     folders: list[str] = []
+    """Of those that match a `*`, the one with the highest number comes first."""
+    unprivileged: bool = False
+    """If we are root, its commands run as the user nobody."""
     files: str | None = None
     """A folder in the harness's or in the project's. It is copied into `{data}`, with its
     placeholders filled in."""
@@ -93,13 +115,25 @@ class Engine(Strict):
                 )
         return {name: int(text) for name, text in given.items()}
 
-    def locate(self, service: Service) -> str | None:
-        program = service.command[0]
+    def locate(self, service: Service, helper: str | None = None) -> str | None:
+        """The service's own program, or one of its helpers."""
+        program = helper or service.command[0]
         if PLACEHOLDER.search(program):
             return program
-        folders = [*os.get_exec_path(), *map(os.path.expanduser, self.folders)]
+        folders = os.get_exec_path()
+        for pattern in map(os.path.expanduser, self.folders):
+            folders += sorted(glob.glob(pattern), key=_by_number, reverse=True)  # noqa: PTH207
+        if helper and (own := self.locate(service)) and not PLACEHOLDER.search(own):
+            # A machine may have several releases, and one cannot read another's data.
+            folders.insert(0, str(Path(own).resolve().parent))
         found = shutil.which(program, path=os.pathsep.join(folders))
         return found and str(Path(found).absolute())
+
+    def lacks(self, service: Service) -> str | None:
+        """The first of its programs that this machine does not have."""
+        if not self.locate(service):
+            return service.command[0]
+        return next((each for each in service.helpers if not self.locate(service, each)), None)
 
 
 def choose(engines: list[Engine]) -> Engine | None:
@@ -116,7 +150,7 @@ def choose(engines: list[Engine]) -> Engine | None:
         raise Unmeasurable(f"{CHOICE} must be {known}, and is {wanted}")
     lacks, partly_there = "", ""
     for engine in candidates:
-        missing = [s.command[0] for s in engine.services if not engine.locate(s)]
+        missing = list(filter(None, map(engine.lacks, engine.services)))
         if engine.running and not engine.given_ports():
             missing = list(engine.running.ports.values())
         if not missing:
