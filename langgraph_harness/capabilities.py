@@ -1,17 +1,16 @@
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from langchain_core.callbacks import get_usage_metadata_callback
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
-from langgraph.graph import START, MessagesState, StateGraph
-from langgraph.prebuilt import ToolNode
-from langgraph.prebuilt.tool_node import ToolCallRequest
+from langchain_core.messages import HumanMessage
+from langchain_core.tools import tool
 from langgraph.types import interrupt
 
 from shared import prompts
 from shared.contract import Decision, Outcome, Policy, Usage
+from shared.tools import GATED_TOOL, check_balance, send_payment
 
 from . import human_in_the_loop as gate
 from .orchestrator_workers import State, build, run
@@ -31,9 +30,9 @@ async def run_capped(model: BaseChatModel, task: str, limit: int) -> str:
     return str(result["answer"])
 
 
-async def run_with_usage(model: BaseChatModel, task: str) -> Usage:
+async def metered(work: Awaitable[object]) -> Usage:
     with get_usage_metadata_callback() as meter:
-        await run(model, task)
+        await work
     by_model = meter.usage_metadata.values()
     return Usage(
         sum(usage["input_tokens"] for usage in by_model),
@@ -41,9 +40,13 @@ async def run_with_usage(model: BaseChatModel, task: str) -> Usage:
     )
 
 
+async def run_with_usage(model: BaseChatModel, task: str) -> Usage:
+    return await metered(run(model, task))
+
+
 async def checkpointed_fan_out(model: BaseChatModel, step: State | None, store: Path) -> str:
     async with gate.checkpoints(store) as saver:
-        graph = build(model).builder.compile(saver)
+        graph = build(model).copy({"checkpointer": saver})
         result = await graph.ainvoke(step, {"configurable": {"thread_id": "research"}})
     return str(result["answer"])
 
@@ -60,27 +63,16 @@ async def resume_fan_out(model: BaseChatModel, task: str, store: Path) -> str:
 async def start_with_policy(
     model: BaseChatModel, task: str, store: Path, policy: Policy
 ) -> Outcome:
-    async def clerk(state: MessagesState) -> MessagesState:
-        messages = [SystemMessage(prompts.CLERK), *state["messages"]]
-        return {"messages": [await model.bind_tools(gate.TOOLS).ainvoke(messages)]}
+    @tool(GATED_TOOL, description=send_payment.__doc__)
+    def pay(recipient: str, amount: int) -> str:
+        call = {"name": GATED_TOOL, "args": {"recipient": recipient, "amount": amount}}
+        if policy(GATED_TOOL) and not interrupt(call)["approved"]:
+            return "Cancelled by the user"
+        return send_payment(recipient, amount)
 
-    async def ask_policy(request: ToolCallRequest, execute: Callable[..., Awaitable[Any]]) -> Any:
-        call = request.tool_call
-        if policy(call["name"]):
-            answer = interrupt(call)
-            if not answer["approved"]:
-                refusal = f"Rejected: {answer['reason']}"
-                return ToolMessage(refusal, tool_call_id=call["id"], status="error")
-        return await execute(request)
-
-    graph = StateGraph(MessagesState)
-    graph.add_node(clerk)
-    graph.add_node("tools", ToolNode(gate.TOOLS, awrap_tool_call=ask_policy))
-    graph.add_edge(START, "clerk")
-    graph.add_conditional_edges("clerk", gate.call_tools, ["tools"])
-    graph.add_edge("tools", "clerk")
     async with gate.checkpoints(store) as saver:
-        return await gate.advance(graph.compile(saver), {"messages": [HumanMessage(task)]})
+        graph = gate.tool_loop(model, prompts.CLERK, [pay, tool(check_balance)], saver)
+        return await gate.advance(graph, {"messages": [HumanMessage(task)]})
 
 
 async def recover(model: BaseChatModel, store: Path, decisions: list[Decision]) -> Outcome:

@@ -1,55 +1,50 @@
-from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import HumanMessage, SystemMessage
 from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool, tool
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
-from langgraph.prebuilt import ToolNode
-from langgraph.prebuilt.tool_node import ToolCallRequest
-from langgraph.types import Checkpointer, Command, GraphOutput, Send, interrupt
+from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.types import Checkpointer, Command, GraphOutput, interrupt
 
 from shared import prompts
 from shared.contract import Decision, Outcome, PendingCall
 from shared.tools import GATED_TOOL, check_balance, send_payment
 
 Graph = CompiledStateGraph[MessagesState]
-TOOLS: list[Callable[..., str]] = [send_payment, check_balance]
 THREAD: RunnableConfig = {"configurable": {"thread_id": "payments"}}
 
 
-def call_tools(state: MessagesState) -> list[Send]:
-    # One task per call: a resumed task starts over, and would repeat the calls beside it.
-    reply = state["messages"][-1]
-    calls = reply.tool_calls if isinstance(reply, AIMessage) else []
-    return [Send("tools", [call]) for call in calls]  # With none, the run ends.
+@tool(GATED_TOOL, description=send_payment.__doc__)
+def pay(recipient: str, amount: int) -> str:
+    answer = interrupt({"name": GATED_TOOL, "args": {"recipient": recipient, "amount": amount}})
+    return send_payment(recipient, amount) if answer["approved"] else "Cancelled by the user"
+
+
+def tool_loop(
+    model: BaseChatModel, prompt: str, tools: list[BaseTool], checkpointer: Checkpointer
+) -> Graph:
+    async def agent(state: MessagesState) -> MessagesState:
+        messages = [SystemMessage(prompt), *state["messages"]]
+        return {"messages": [await model.bind_tools(tools).ainvoke(messages)]}
+
+    graph = StateGraph(MessagesState)
+    graph.add_node(agent)
+    # A resumed node starts over, and this one holds all of a turn's calls.
+    graph.add_node("tools", ToolNode(tools))
+    graph.add_edge(START, "agent")
+    graph.add_conditional_edges("agent", tools_condition)
+    graph.add_edge("tools", "agent")
+    return graph.compile(checkpointer)
 
 
 def build(model: BaseChatModel, checkpointer: Checkpointer) -> Graph:
-    async def clerk(state: MessagesState) -> MessagesState:
-        messages = [SystemMessage(prompts.CLERK), *state["messages"]]
-        return {"messages": [await model.bind_tools(TOOLS).ainvoke(messages)]}
-
-    async def gate(request: ToolCallRequest, execute: Callable[..., Awaitable[Any]]) -> Any:
-        call = request.tool_call
-        if call["name"] == GATED_TOOL:
-            answer = interrupt(call)
-            if not answer["approved"]:
-                refusal = f"Rejected: {answer['reason']}"
-                return ToolMessage(refusal, tool_call_id=call["id"], status="error")
-        return await execute(request)
-
-    graph = StateGraph(MessagesState)
-    graph.add_node(clerk)
-    graph.add_node("tools", ToolNode(TOOLS, awrap_tool_call=gate))
-    graph.add_edge(START, "clerk")
-    graph.add_conditional_edges("clerk", call_tools, ["tools"])
-    graph.add_edge("tools", "clerk")
-    return graph.compile(checkpointer)
+    return tool_loop(model, prompts.CLERK, [pay, tool(check_balance)], checkpointer)
 
 
 def outcome(result: GraphOutput[MessagesState]) -> Outcome:

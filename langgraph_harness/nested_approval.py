@@ -1,17 +1,15 @@
 from pathlib import Path
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import HumanMessage
 from langchain_core.tools import tool
-from langgraph.graph import START, MessagesState, StateGraph
-from langgraph.prebuilt import ToolNode
 from langgraph.types import Checkpointer
 
 from shared import prompts
 from shared.contract import Decision, Outcome
 
 from . import human_in_the_loop
-from .human_in_the_loop import Graph, advance, answers, call_tools, checkpoints
+from .human_in_the_loop import Graph, advance, answers, checkpoints, tool_loop
 
 
 def build(model: BaseChatModel, checkpointer: Checkpointer) -> Graph:
@@ -23,17 +21,7 @@ def build(model: BaseChatModel, checkpointer: Checkpointer) -> Graph:
         result = await clerk.ainvoke({"messages": [HumanMessage(request)]})
         return str(result["messages"][-1].text)
 
-    async def supervisor(state: MessagesState) -> MessagesState:
-        messages = [SystemMessage(prompts.SUPERVISOR), *state["messages"]]
-        return {"messages": [await model.bind_tools([delegate]).ainvoke(messages)]}
-
-    graph = StateGraph(MessagesState)
-    graph.add_node(supervisor)
-    graph.add_node("tools", ToolNode([delegate]))
-    graph.add_edge(START, "supervisor")
-    graph.add_conditional_edges("supervisor", call_tools, ["tools"])
-    graph.add_edge("tools", "supervisor")
-    return graph.compile(checkpointer)
+    return tool_loop(model, prompts.SUPERVISOR, [delegate], checkpointer)
 
 
 async def start(model: BaseChatModel, task: str, store: Path) -> Outcome:

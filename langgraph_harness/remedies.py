@@ -1,14 +1,14 @@
-from pathlib import Path
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import HumanMessage
+from langchain_core.tools import BaseTool
 from langgraph.errors import NodeError
-from langgraph.types import Command
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Checkpointer, Command
 
-from shared.contract import Outcome, Remedies
+from shared.contract import Remedies
 
-from . import human_in_the_loop as gate
+from .human_in_the_loop import Graph, tool_loop
 from .orchestrator_workers import State, build
 
 
@@ -19,19 +19,19 @@ def report_failure(state: State, error: NodeError) -> Command[Any]:
     return Command(update={"findings": [f"A subtask failed: {error.error}"]}, goto="synthesize")
 
 
-async def run_with_error_handler(model: BaseChatModel, task: str) -> str:
-    graph = build(model).builder.set_node_defaults(error_handler=report_failure)
-    result = await graph.compile().ainvoke({"task": task})
-    return str(result["answer"])
+def with_error_handler(model: BaseChatModel) -> CompiledStateGraph[State]:
+    return build(model).builder.set_node_defaults(error_handler=report_failure).compile()
 
 
-async def start_with_step_limit(model: BaseChatModel, task: str, store: Path) -> Outcome:
-    async with gate.checkpoints(store) as saver:
-        graph = gate.build(model, saver).with_config(recursion_limit=50)
-        return await gate.advance(graph, {"messages": [HumanMessage(task)]})
+def with_step_limit(
+    model: BaseChatModel, prompt: str, tools: list[BaseTool], checkpointer: Checkpointer
+) -> Graph:
+    return tool_loop(model, prompt, tools, checkpointer).with_config(recursion_limit=50)
 
 
 REMEDIES: Remedies = {
-    "survives-worker-failure": {"orchestrator_workers.run": run_with_error_handler},
-    "bounds-runaway": {"human_in_the_loop.start": start_with_step_limit},
+    "error-handler": {"orchestrator_workers.build": with_error_handler},
+    "step-limit": {"human_in_the_loop.tool_loop": with_step_limit},
+    "hardened": "hardened",
+    "postgres": "on_postgres",
 }
