@@ -10,7 +10,7 @@ from shared import prompts
 from shared.contract import Decision, Outcome, PendingCall
 from shared.tools import GATED_TOOL, check_balance, send_payment
 
-from .model import Model
+from .model import Model, complete
 
 TOOLS: dict[str, Callable[..., str]] = {
     "send_payment": send_payment,
@@ -70,9 +70,7 @@ def answers(decisions: list[Decision]) -> list[dict[str, str]]:
 
 async def advance(model: Model, messages: list[Any], store: Path) -> Outcome:
     while True:
-        completion = await model.client.chat.completions.create(
-            model=model.name, messages=messages, tools=schemas()
-        )
+        completion = await complete(model, messages, tools=schemas())
         if (reached := outcome(completion.choices[0].message, messages, store)) is not None:
             return reached
 

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from shared import prompts
 
-from .model import Model
+from .model import Model, complete
 
 
 class Plan(BaseModel):
@@ -12,14 +12,8 @@ class Plan(BaseModel):
 
 
 async def ask(model: Model, instructions: str, request: str) -> str:
-    completion = await model.client.chat.completions.create(
-        model=model.name,
-        messages=[
-            {"role": "system", "content": instructions},
-            {"role": "user", "content": request},
-        ],
-    )
-    return completion.choices[0].message.content or ""
+    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": request}]
+    return (await complete(model, messages)).choices[0].message.content or ""
 
 
 async def plan(model: Model, task: str) -> list[str]:
