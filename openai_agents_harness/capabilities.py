@@ -2,18 +2,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agents import (
+    FunctionTool,
     Model,
     RunConfig,
     RunContextWrapper,
     Runner,
     ToolExecutionConfig,
-    function_tool,
     set_trace_processors,
     set_tracing_disabled,
 )
 
 from shared.contract import Outcome, Policy, Usage
-from shared.tools import GATED_TOOL, check_balance, send_payment
+from shared.tools import GATED_TOOL
 
 from . import human_in_the_loop as gate
 from .orchestrator_workers import build
@@ -47,5 +47,8 @@ async def start_with_policy(model: Model, task: str, store: Path, policy: Policy
     async def ask_policy(_: RunContextWrapper, arguments: dict[str, Any], call_id: str) -> bool:
         return policy(GATED_TOOL)
 
-    tools = [function_tool(send_payment, needs_approval=ask_policy), function_tool(check_balance)]
-    return await gate.advance(gate.build(model).clone(tools=tools), task, store)
+    agent = gate.build(model)
+    for tool in agent.tools:
+        if isinstance(tool, FunctionTool) and tool.name == GATED_TOOL:
+            tool.needs_approval = ask_policy
+    return await gate.advance(agent, task, store)
