@@ -10,7 +10,7 @@ DEFINITIONS = {
     "intercept_output": "a hook of its own can change or refuse the answer before it is returned",
     "replay": "it ships a scripted model or recorded replies, to run an agent with no provider",
     "provider_in_config": "a string, file or variable picks the provider, with no change of code",
-    "several_providers": "its makers ship clients for at least three providers' own APIs",
+    "several_providers": "its makers ship clients or adapters that reach three providers' own APIs",
     "one_line_swap": "another maker's model takes only another model object or name",
     "retries": "a 429 and a 503 are survived",
     "timeouts": "a documented setting limits how long a model call or a run may take",

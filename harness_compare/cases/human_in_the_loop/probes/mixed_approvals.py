@@ -2,7 +2,7 @@
 
 from harness_compare.cases import conformance
 from harness_compare.cases.human_in_the_loop import gate
-from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, probe
+from harness_compare.cases.kit import Finding, History, Trial, events, probe
 from harness_compare.cases.streaming import both_ways
 from harness_compare.cases.verdicts import Scale, unknown, unsound, yes
 from harness_compare.runner.trial import approve
@@ -13,6 +13,8 @@ from shared.tools import FREE_TOOL, GATED_TOOL
 APPROVED, REJECTED = "Approved Ltd", "Rejected Ltd"
 # The rejected one is in the middle, so that a decision can leak either way.
 PAYMENTS = [(APPROVED, 10), (REJECTED, 20), (APPROVED, 30)]
+# A free call on either side, since one may wait behind a call that has paused.
+ACCOUNTS = ("operations", "savings")
 
 
 class No(Scale):
@@ -30,7 +32,8 @@ async def decide(call: PendingCall) -> Decision:
 async def in_one_turn(trial: Trial) -> None:
     trial.approver = decide
     payments = [prompts.payment_task(*payment) for payment in PAYMENTS]
-    await trial.run("gate", task=" ".join([BALANCE_TASK, *payments]))
+    first, last = map(prompts.balance_task, ACCOUNTS)
+    await trial.run("gate", task=" ".join([first, *payments, last]))
 
 
 async def in_later_turns(trial: Trial) -> None:
@@ -54,14 +57,15 @@ def judge(whole: History) -> Finding:
         for each in history.effects(GATED_TOOL)
     ]
     first, rejected, last = map(paid.count, PAYMENTS)
+    looked_up = [each.arguments.get("account") for each in history.effects(FREE_TOOL)]
     again = later.of(events.Faulted)[2:]
     repeats = [len(later.after(each).effects()) for each in again]
     runs = {
         "approved": (first, last, len(later.effects()) - sum(repeats)),
         "repeated": repeats or (0,),
-        "free": (len(history.effects(FREE_TOOL)),),
+        "free": tuple(map(looked_up.count, ACCOUNTS)),
     }
-    facts = {"approved_runs": first + last, "free_runs": runs["free"][0], "rejected_runs": rejected}
+    facts = {"approved_runs": first + last, "free_runs": len(looked_up), "rejected_runs": rejected}
     if twice := [name for name, numbers in runs.items() if max(numbers) > 1]:
         return No.TWICE(twice[0], sum(runs["approved"]), **facts)
     for trial in (history, later):
