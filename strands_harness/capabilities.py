@@ -2,7 +2,7 @@ import asyncio
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from strands import Agent, tool
+from strands import Agent
 from strands.hooks import BeforeToolCallEvent
 from strands.models import Model
 from strands.session import SnapshotSessionManager
@@ -12,10 +12,9 @@ from strands.vended_interventions.hitl.classifier import ClassifierResult
 
 from shared import prompts
 from shared.contract import Outcome, Policy, Usage
-from shared.tools import check_balance, send_payment
 
 from . import human_in_the_loop
-from .human_in_the_loop import outcome, session
+from .human_in_the_loop import advance, session, tools
 from .orchestrator_workers import build, research_tool
 from .results import answer
 
@@ -70,26 +69,20 @@ async def resume_fan_out(model: Model, task: str, store: Path) -> str:
     return answer(await agent.invoke_async())
 
 
-def clerk_with(model: Model, store: Path, **options: Any) -> Agent:
-    """The pattern's clerk, with no gate unless the options hold one."""
-    return Agent(
-        model,
-        name=prompts.CLERK_NAME,
-        system_prompt=prompts.CLERK,
-        tools=[tool(send_payment), tool(check_balance)],
-        session_manager=session(store),
-        callback_handler=None,
-        **options,
-    )
-
-
 async def start_with_policy(model: Model, task: str, store: Path, policy: Policy) -> Outcome:
     def classify(event: BeforeToolCallEvent, **_: Any) -> ClassifierResult:
         return ClassifierResult(requires_human_in_the_loop=policy(event.tool_use["name"]))
 
-    by_policy = HumanInTheLoop(classifier=classify)
-    agent = clerk_with(model, store, interventions=[by_policy])
-    return outcome(await agent.invoke_async(task))
+    agent = Agent(
+        model,
+        name=prompts.CLERK_NAME,
+        system_prompt=prompts.CLERK,
+        tools=tools(),
+        interventions=[HumanInTheLoop(classifier=classify)],
+        session_manager=session(store),
+        callback_handler=None,
+    )
+    return await advance(agent, task)
 
 
 async def cancel_fan_out(model: Model, task: str, cancel: asyncio.Event) -> None:

@@ -1,10 +1,12 @@
 from pathlib import Path
+from typing import Any
 
 from strands import Agent, tool
 from strands.agent import AgentResult
 from strands.models import Model
 from strands.session import SnapshotSessionManager
 from strands.storage import LocalFileStorage
+from strands.types.agent import AgentInput
 from strands.types.interrupt import InterruptResponseContent
 from strands.vended_interventions.hitl import HumanInTheLoop
 
@@ -13,6 +15,10 @@ from shared.contract import Decision, Outcome
 from shared.tools import FREE_TOOL, check_balance, send_payment
 
 from .results import answer, pending_call
+
+
+def tools() -> list[Any]:
+    return [tool(send_payment), tool(check_balance)]
 
 
 def session(store: Path) -> SnapshotSessionManager:
@@ -24,7 +30,7 @@ def build(model: Model, store: Path) -> Agent:
         model,
         name=prompts.CLERK_NAME,
         system_prompt=prompts.CLERK,
-        tools=[tool(send_payment), tool(check_balance)],
+        tools=tools(),
         # An allow-list: every tool that it does not name needs approval.
         interventions=[HumanInTheLoop(allowed_tools=[FREE_TOOL])],
         session_manager=session(store),
@@ -45,9 +51,13 @@ def answers(decisions: list[Decision]) -> list[InterruptResponseContent]:
     ]
 
 
+async def advance(agent: Agent, prompt: AgentInput) -> Outcome:
+    return outcome(await agent.invoke_async(prompt))
+
+
 async def start(model: Model, task: str, store: Path) -> Outcome:
-    return outcome(await build(model, store).invoke_async(task))
+    return await advance(build(model, store), task)
 
 
 async def resume(model: Model, store: Path, decisions: list[Decision]) -> Outcome:
-    return outcome(await build(model, store).invoke_async(answers(decisions)))
+    return await advance(build(model, store), answers(decisions))

@@ -1,14 +1,14 @@
 from pathlib import Path
 
-from strands import Agent, tool
+from strands import Agent
 from strands.models import Model
 from strands.vended_interventions.hitl import HumanInTheLoop
 
 from shared import prompts
 from shared.contract import Decision, Outcome
-from shared.tools import FREE_TOOL, check_balance, send_payment
+from shared.tools import FREE_TOOL
 
-from .human_in_the_loop import answers, outcome, session
+from .human_in_the_loop import advance, answers, session, tools
 
 
 def clerk(model: Model) -> Agent:
@@ -16,7 +16,7 @@ def clerk(model: Model) -> Agent:
         model,
         name=prompts.CLERK_NAME,
         system_prompt=prompts.CLERK,
-        tools=[tool(send_payment), tool(check_balance)],
+        tools=tools(),
         interventions=[HumanInTheLoop(allowed_tools=[FREE_TOOL])],
         callback_handler=None,
     )
@@ -36,8 +36,8 @@ def build(model: Model, store: Path) -> Agent:
 
 
 async def start(model: Model, task: str, store: Path) -> Outcome:
-    return outcome(await build(model, store).invoke_async(task))
+    return await advance(build(model, store), task)
 
 
 async def resume(model: Model, store: Path, decisions: list[Decision]) -> Outcome:
-    return outcome(await build(model, store).invoke_async(answers(decisions)))
+    return await advance(build(model, store), answers(decisions))

@@ -4,6 +4,14 @@ import pytest
 from support import SHIPPED, compare, compare_json, require
 
 NAME = "strands-inline"
+BUILT_ON_THE_RESUMABLE_GATE = [
+    "call_id",
+    "capabilities",
+    "graph_fan_out",
+    "hardened",
+    "nested_approval",
+    "remedies",
+]
 
 
 @pytest.fixture(scope="module")
@@ -13,8 +21,8 @@ def ran(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("inline")
     folder = shutil.copytree(SHIPPED["strands"].folder, scratch / "strands_inline_harness")
     (folder / "inline_approval.py").replace(folder / "human_in_the_loop.py")
-    for built_on_the_resumable_gate in ("capabilities", "nested_approval", "remedies"):
-        (folder / f"{built_on_the_resumable_gate}.py").unlink()
+    for module in BUILT_ON_THE_RESUMABLE_GATE:
+        (folder / f"{module}.py").unlink()
     manifest = folder / "harness.toml"
     text = manifest.read_text().replace('name = "strands"', f'name = "{NAME}"')
     manifest.write_text(text.replace('kind = "resumable"', 'kind = "inline"'))
