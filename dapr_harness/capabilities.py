@@ -6,6 +6,7 @@ from uuid import uuid4
 from dapr.ext.workflow import WorkflowRuntime
 from dapr_agents import AgentRunner, DurableAgent, tool
 from dapr_agents.hooks import (
+    BeforeToolHook,
     HookDecision,
     Hooks,
     LLMHookContext,
@@ -41,24 +42,24 @@ async def complete(agent: DurableAgent, task: str, instance_id: str) -> str:
         return answer(runner.workflow_client().get_workflow_state(instance_id))
     finally:
         runner.shutdown()
+        # An agent leaves a runtime running if it was given one.
+        agent.runtime.shutdown()  # type: ignore[no-untyped-call]
 
 
-async def run_on(runtime: WorkflowRuntime, model: ChatClientBase, task: str) -> str:
-    try:
-        agent = DurableAgent(
-            name=agent_name("orchestrator"),
-            system_prompt=prompts.ORCHESTRATOR,
-            llm=model,
-            tools=[researcher(model)],
-            runtime=runtime,
-        )
-        return await complete(agent, task, uuid4().hex)
-    finally:
-        runtime.shutdown()  # type: ignore[no-untyped-call]
+def orchestrator_with(model: ChatClientBase, **options: Any) -> DurableAgent:
+    """The pattern's agent, built again: it takes these options only when it is made."""
+    return DurableAgent(
+        name=agent_name("orchestrator"),
+        system_prompt=prompts.ORCHESTRATOR,
+        llm=model,
+        tools=[researcher(model)],
+        **options,
+    )
 
 
 async def run_capped(model: ChatClientBase, task: str, limit: int) -> str:
-    return await run_on(WorkflowRuntime(maximum_concurrent_activity_work_items=limit), model, task)
+    runtime = WorkflowRuntime(maximum_concurrent_activity_work_items=limit)
+    return await complete(orchestrator_with(model, runtime=runtime), task, uuid4().hex)
 
 
 async def run_with_usage(model: ChatClientBase, task: str) -> Usage:
@@ -68,13 +69,7 @@ async def run_with_usage(model: ChatClientBase, task: str) -> Usage:
     def note(call: LLMHookContext, reply: object) -> None:
         turns.append(call.payload.get("response_metadata", {}))
 
-    agent = DurableAgent(
-        name=agent_name("orchestrator"),
-        system_prompt=prompts.ORCHESTRATOR,
-        llm=model,
-        tools=[researcher(model)],
-        hooks=Hooks(after_llm_call=[note]),
-    )
+    agent = orchestrator_with(model, hooks=Hooks(after_llm_call=[note]))
     await complete(agent, task, uuid4().hex)
     return total(turns)
 
@@ -101,20 +96,23 @@ async def resume_fan_out(model: ChatClientBase, task: str, store: Path) -> str:
     return answer(state)
 
 
-async def start_with_policy(
-    model: ChatClientBase, task: str, store: Path, policy: Policy
-) -> Outcome:
-    def gate(call: ToolHookContext) -> HookDecision:
-        return RequireApproval() if policy(call.step_name) else Proceed()
-
-    runner = AgentRunner()
-    agent = DurableAgent(
+def clerk_with(model: ChatClientBase, gate: BeforeToolHook) -> DurableAgent:
+    return DurableAgent(
         name=agent_name(prompts.CLERK_NAME),
         system_prompt=prompts.CLERK,
         llm=model,
         tools=[tool(send_payment), tool(check_balance)],
         hooks=Hooks(before_tool_call=[gate]),
     )
+
+
+async def start_with_policy(
+    model: ChatClientBase, task: str, store: Path, policy: Policy
+) -> Outcome:
+    def gate(call: ToolHookContext) -> HookDecision:
+        return RequireApproval() if policy(call.step_name) else Proceed()
+
+    runner, agent = AgentRunner(), clerk_with(model, gate)
     await schedule(runner, agent, task, store)
     return await advance(runner, agent, store)
 

@@ -21,6 +21,7 @@ from harness_compare.catalog.environments import Installation
 
 HARNESS = SHIPPED["dapr"]
 USERS, REAL, EMBEDDED = HARNESS.manifest.engines
+PLAIN = ["--only", "dapr", "--no-remedies"]
 KILLING = [
     "approval-survives-restart",
     "approval-used-once",
@@ -62,6 +63,8 @@ def wait_until(condition):
 
 
 def run(scratch, *arguments, **env):
+    if arguments[:1] == ("probe",):
+        arguments = (*arguments, "--no-remedies")
     return compare_json(*arguments, "--only", "dapr", "--out", scratch / "out", env=env)
 
 
@@ -85,6 +88,12 @@ def test_both_patterns(scratch, engine):
     assert "execute_tool researcher" in {span["name"] for span in fan_out["spans"]}
     assert ran.result("dapr", "human-in-the-loop/approve")["facts"]["effects"] == 1
     assert ran.result("dapr", "human-in-the-loop/reject")["facts"]["effects"] == 0
+
+
+def test_the_remedies_keep_the_contract_on_the_stand_in(scratch):
+    ran = run(scratch, "--remedies", **{CHOICE: "embedded"})
+    assert ran.code == 0, ran.out
+    assert ran.result("dapr+hardened", "human-in-the-loop/approve")["facts"]["effects"] == 1
 
 
 @each_engine
@@ -123,7 +132,7 @@ def test_an_engine_that_is_found_and_fails_is_an_error(scratch, found_in):
 
 @each_engine
 def test_no_service_outlives_a_killed_run(scratch, engine):
-    command = [*COMMAND, "probe", "retries-transient-errors", "--only", "dapr", "--out", "out"]
+    command = [*COMMAND, "probe", "retries-transient-errors", *PLAIN, "--out", "out"]
     wanted = len((REAL if engine == "daprd" else EMBEDDED).services)
     with subprocess.Popen(command, cwd=scratch, env={**os.environ, CHOICE: engine}) as process:
         try:
@@ -171,7 +180,7 @@ def test_a_copy_elsewhere_starts_its_services_on_loopback(scratch, engine):
 
 @real
 def test_an_approval_survives_the_death_of_the_agent_and_all_services(scratch):
-    command = [*COMMAND, "probe", KILLING[0], "--only", "dapr", "--out", "out"]
+    command = [*COMMAND, "probe", KILLING[0], *PLAIN, "--out", "out"]
     seen = {}
     with subprocess.Popen(command, cwd=scratch) as process:
         while process.poll() is None:
