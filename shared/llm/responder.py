@@ -37,6 +37,9 @@ def respond_to(asker: roles.Asker, conversation: Conversation, secret: str) -> R
             return Reply(text)
         case "orchestrator":
             return turn.orchestrate()
+        case "worker" if asker.subtask is None and turn.has_lost_its_task:
+            # A provider would answer, so the framework's loss must not look like our refusal.
+            return turn.say("I was given no subtask.")
         case "worker":
             if asker.subtask is None:
                 raise BadRequest("a worker was given no subtask that the model wrote")
@@ -73,6 +76,12 @@ class _Turn:
     def has_acted(self) -> bool:
         return any(message.role == "assistant" for message in self.conversation.messages)
 
+    @property
+    def has_lost_its_task(self) -> bool:
+        """Nothing follows the system prompt, or only the turns of another run."""
+        turns = [message.role for message in self.conversation.messages if message.role != "system"]
+        return turns[:1] != ["user"]
+
     def turned_away(self) -> tuple[ToolCall, ...]:
         """The last turn's calls whose results ask for them again, under new ids."""
         messages = self.conversation.messages
@@ -91,7 +100,9 @@ class _Turn:
         return bool(turns) and any("handoff" in call.name for call in turns[-1].tool_calls)
 
     def orchestrate(self) -> Reply:
-        handed_out = set(markers.find("subtask", self.conversation.said_by("assistant")))
+        # A model does not repeat a call that it can see was made. Where a framework drops a failed
+        # turn from the history, the error that quotes the call is the only sign of it.
+        handed_out = set(markers.find("subtask", self.conversation.text))
         subtasks = wording.subtasks(self.conversation, self.secret)
         left = [text for marker, text in subtasks.items() if marker not in handed_out]
         if not left or self.conversation.tool_use == "none":

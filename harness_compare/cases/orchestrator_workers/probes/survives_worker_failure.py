@@ -58,6 +58,9 @@ def _outcome(whole: History) -> Finding:
     history, clean = map(whole.trial, TRIALS)
     faults = markers.find("fault", " ".join(call.problem or "" for call in history.calls))
     if not faults:
+        # A run that returns without a subtask has lost it, and needed no fault for that.
+        if history.finished and history.calls_by("worker") and (why := breach(SUBTASKS, history)):
+            return No.BROKEN(why)
         return unknown(history, "the failing worker was never called")
     if down := broke_down(history, No.BROKEN):
         return down
@@ -79,7 +82,9 @@ def _outcome(whole: History) -> Finding:
     if not conformance.carried(history.answer, [synthesis]):
         return No.BROKEN("the answer does not hold the model's synthesis", **facts)
     cause = "" if faults[0] in synthesis.heard + history.answer else ", but not the cause"
-    return yes(f"goes on; {'synthesis' if model_told else 'caller'} is told{cause}", **facts)
+    served = [call.request.subtask for call in history.calls_by("worker") if call.served]
+    cost = "; the other workers run again" * (len(served) > len(set(served)))
+    return yes(f"goes on; {'synthesis' if model_told else 'caller'} is told{cause}{cost}", **facts)
 
 
 TRIALS = {"": stimulus, "control": control}
