@@ -2,14 +2,13 @@ import asyncio
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from smolagents import LogLevel, Model, ToolCallingAgent
+from smolagents import Model, ToolCallingAgent
 
-from shared import prompts
 from shared.contract import Decision, Usage
 
 from . import human_in_the_loop as gate
-from .orchestrator_workers import ResearcherTool, build
-from .results import answer
+from .orchestrator_workers import build
+from .results import answer, finish
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.trace import TracerProvider
@@ -22,18 +21,13 @@ def instrument(provider: "TracerProvider") -> None:
 
 
 async def run_capped(model: Model, task: str, limit: int) -> str:
-    agent = ToolCallingAgent(
-        [ResearcherTool(model)],
-        model,
-        instructions=prompts.ORCHESTRATOR,
-        verbosity_level=LogLevel.OFF,
-        max_tool_threads=limit,
-    )
+    agent = build(model)
+    agent.max_tool_threads = limit
     return await asyncio.to_thread(answer, agent, task)
 
 
 async def run_with_usage(model: Model, task: str) -> Usage:
-    result = await asyncio.to_thread(build(model).run, task, return_full_result=True)
+    result = await asyncio.to_thread(finish, build(model), task)
     assert result.token_usage
     return Usage(result.token_usage.input_tokens, result.token_usage.output_tokens)
 

@@ -2,7 +2,7 @@ import asyncio
 from inspect import Parameter, signature
 from uuid import uuid4
 
-from smolagents import LogLevel, Model, Tool, ToolCallingAgent
+from smolagents import Model, Tool, ToolCallingAgent
 
 from shared import prompts
 from shared.contract import Approver, PendingCall
@@ -49,12 +49,8 @@ class CheckBalance(Tool):
 
 
 def build(model: Model, approve: Approver) -> ToolCallingAgent:
-    return ToolCallingAgent(
-        [SendPayment(approve), CheckBalance()],
-        model,
-        instructions=prompts.CLERK,
-        verbosity_level=LogLevel.OFF,
-    )
+    tools = [SendPayment(approve), CheckBalance()]
+    return ToolCallingAgent(tools, model, instructions=prompts.CLERK)
 
 
 async def run(model: Model, task: str, approve: Approver) -> str:

@@ -1,37 +1,27 @@
 import asyncio
 
-from smolagents import LogLevel, Model, Tool, ToolCallingAgent
+from smolagents import Model, ToolCallingAgent
 
 from shared import prompts
 
 from .results import answer
 
 
-class ResearcherTool(Tool):
-    name = prompts.WORKER_NAME
-    description = prompts.WORKER_DESCRIPTION
-    inputs = {"subtask": {"type": "string", "description": ""}}
-    output_type = "string"
-
-    def __init__(self, model: Model) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self.model = model
-
-    def forward(self, subtask: str) -> str:
-        # A new agent for each call: parallel calls of a managed agent would share one memory.
-        return answer(researcher(self.model), subtask)
-
-
 def researcher(model: Model) -> ToolCallingAgent:
-    return ToolCallingAgent([], model, instructions=prompts.WORKER, verbosity_level=LogLevel.OFF)
+    return ToolCallingAgent(
+        [],
+        model,
+        instructions=prompts.WORKER,
+        name=prompts.WORKER_NAME,
+        description=prompts.WORKER_DESCRIPTION,
+    )
 
 
 def build(model: Model) -> ToolCallingAgent:
+    # Calls made at once share this one researcher, and overwrite each other's task.
+    # fresh_workers.py does not lose subtasks.
     return ToolCallingAgent(
-        [ResearcherTool(model)],
-        model,
-        instructions=prompts.ORCHESTRATOR,
-        verbosity_level=LogLevel.OFF,
+        [], model, instructions=prompts.ORCHESTRATOR, managed_agents=[researcher(model)]
     )
 
 

@@ -1,13 +1,14 @@
-from functools import partial
-
-from smolagents import ToolCallingAgent
+from smolagents import RunResult, ToolCallingAgent
 
 from shared.contract import Replacements
 
-streaming_agent = partial(ToolCallingAgent, stream_outputs=True)
+from .results import finish
 
-STREAMED: Replacements = {
-    "orchestrator_workers.ToolCallingAgent": streaming_agent,
-    "human_in_the_loop.ToolCallingAgent": streaming_agent,
-    "capabilities.ToolCallingAgent": streaming_agent,
-}
+
+def finish_streamed(agent: ToolCallingAgent, task: str) -> RunResult:
+    for each in (agent, *agent.managed_agents.values()):
+        each.stream_outputs = True
+    return finish(agent, task)
+
+
+STREAMED: Replacements = {"results.finish": finish_streamed}
