@@ -1,21 +1,13 @@
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from crewai import BaseLLM, Crew
-from crewai.hooks import (
-    HookAborted,
-    InterceptionPoint,
-    ToolCallHookContext,
-    register_hook,
-    unregister_hook,
-)
 from crewai.state import CheckpointConfig
 
-from shared.contract import Outcome, Policy, Usage
+from shared.contract import Decision, Outcome, PendingCall, Policy, Usage
 
 from . import human_in_the_loop
 from .orchestrator_workers import build, plan, research_crew
@@ -54,19 +46,8 @@ async def resume_fan_out(model: BaseLLM, task: str, store: Path) -> str:
     return str(await crew.kickoff_async())
 
 
-@contextmanager
-def hooked(point: InterceptionPoint, hook: Callable[..., object]) -> Iterator[None]:
-    register_hook(point, hook)
-    try:
-        yield
-    finally:
-        unregister_hook(point, hook)
-
-
 async def start_with_policy(model: BaseLLM, task: str, store: Path, policy: Policy) -> Outcome:
-    def require_approval(context: ToolCallHookContext) -> None:
-        if policy(context.tool_name):
-            raise HookAborted(reason="the call needs approval")
+    def approve(call: PendingCall) -> Decision:
+        return Decision(call, not policy(call.tool), "The call needs approval.")
 
-    with hooked(InterceptionPoint.PRE_TOOL_CALL, require_approval):
-        return (await human_in_the_loop.build(model).kickoff_async(task)).raw
+    return await human_in_the_loop.run(model, task, approve)

@@ -2,13 +2,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from crewai import Agent, BaseLLM
-from crewai.hooks import (
-    HookAborted,
-    InterceptionPoint,
-    ToolCallHookContext,
-    register_hook,
-    unregister_hook,
-)
+from crewai.hooks import HookAborted, InterceptionPoint, ToolCallHookContext, on, unregister_hook
 from crewai.tools import tool
 
 from shared import prompts
@@ -18,15 +12,15 @@ from shared.tools import GATED_TOOL, check_balance, send_payment
 
 @contextmanager
 def gate(approve: Approver, clerk: Agent) -> Iterator[None]:
+    @on(InterceptionPoint.PRE_TOOL_CALL, tools=[GATED_TOOL])
     def require_approval(context: ToolCallHookContext) -> None:
         # Hooks are global to the process, so this one picks out its own agent.
-        if context.agent is clerk and context.tool_name == GATED_TOOL:
+        if context.agent is clerk:
             decision = approve(PendingCall("", context.tool_name, context.tool_input))
             if not decision.approved:
                 # Only this exception blocks the call. Any other is swallowed, and the tool runs.
                 raise HookAborted(reason=decision.reason)
 
-    register_hook(InterceptionPoint.PRE_TOOL_CALL, require_approval)
     try:
         yield
     finally:
