@@ -16,7 +16,7 @@ from shared.contract import Outcome, Policy, Usage
 from shared.tools import GATED_TOOL, check_balance, send_payment
 
 from . import human_in_the_loop as gate
-from .events import answer, send
+from .events import answer, make_runner, send
 from .orchestrator_workers import Plan, build, combine, researcher, subtasks
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def build_with(model: BaseLlm, workers: BaseNode) -> Workflow:
 
 
 def in_memory(workflow: Workflow) -> Runner:
-    return Runner(node=workflow, session_service=InMemorySessionService(), auto_create_session=True)
+    return make_runner(App(name="research", root_agent=workflow), InMemorySessionService())
 
 
 async def run_capped(model: BaseLlm, task: str, limit: int) -> str:
@@ -62,8 +62,7 @@ def resumable(model: BaseLlm, store: Path) -> Runner:
         root_agent=build(model),
         resumability_config=ResumabilityConfig(is_resumable=True),
     )
-    sessions = SqliteSessionService(str(store / "sessions.db"))
-    return Runner(app=app, session_service=sessions, auto_create_session=True)
+    return make_runner(app, SqliteSessionService(str(store / "sessions.db")))
 
 
 async def start_fan_out(model: BaseLlm, task: str, store: Path) -> str:
@@ -85,9 +84,6 @@ async def cancel_fan_out(model: BaseLlm, task: str, cancel: asyncio.Event) -> No
 
 
 async def cancel_agent(model: BaseLlm, task: str, store: Path, cancel: asyncio.Event) -> None:
-    runner = Runner(
-        app=App(name="payments", root_agent=gate.build(model)),
-        session_service=SqliteSessionService(str(store / "sessions.db")),
-        auto_create_session=True,
-    )
+    sessions = SqliteSessionService(str(store / "sessions.db"))
+    runner = make_runner(App(name="payments", root_agent=gate.build(model)), sessions)
     await send(runner, [Part(text=task)], abort_signal=cancel)

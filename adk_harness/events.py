@@ -3,10 +3,16 @@
 from typing import Any
 
 from google.adk import Event, Runner
+from google.adk.apps import App
+from google.adk.sessions import BaseSessionService
 from google.genai.types import Part, UserContent
 
 USER = "user"
 SESSION = "session"
+
+
+def make_runner(app: App, sessions: BaseSessionService) -> Runner:
+    return Runner(app=app, session_service=sessions, auto_create_session=True)
 
 
 async def send(runner: Runner, parts: list[Part] | None, **options: Any) -> list[Event]:

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from google.adk import Agent, Event, Runner
+from google.adk import Agent, Event
 from google.adk.apps import App
 from google.adk.models import BaseLlm
 from google.adk.sessions.sqlite_session_service import SqliteSessionService
@@ -11,7 +11,7 @@ from shared import prompts
 from shared.contract import Decision, Outcome, PendingCall
 from shared.tools import check_balance, send_payment
 
-from .events import answer, send
+from .events import answer, make_runner, send
 
 CONFIRMATION = "adk_request_confirmation"
 
@@ -47,11 +47,8 @@ def answers(decisions: list[Decision]) -> list[Part]:
 
 
 async def advance(agent: Agent, step: list[Part], store: Path) -> Outcome:
-    runner = Runner(
-        app=App(name="payments", root_agent=agent),
-        session_service=SqliteSessionService(str(store / "sessions.db")),
-        auto_create_session=True,
-    )
+    sessions = SqliteSessionService(str(store / "sessions.db"))
+    runner = make_runner(App(name="payments", root_agent=agent), sessions)
     return outcome(await send(runner, step))
 
 

@@ -1,4 +1,5 @@
-from google.adk import Agent, Context, Runner, Workflow
+from google.adk import Agent, Context, Workflow
+from google.adk.apps import App
 from google.adk.models import BaseLlm
 from google.adk.sessions import InMemorySessionService
 from google.adk.workflow import START, node
@@ -7,7 +8,7 @@ from pydantic import BaseModel
 
 from shared import prompts
 
-from .events import answer, send
+from .events import answer, make_runner, send
 
 
 class Plan(BaseModel):
@@ -38,6 +39,5 @@ def build(model: BaseLlm) -> Workflow:
 
 
 async def run(model: BaseLlm, task: str) -> str:
-    sessions = InMemorySessionService()
-    runner = Runner(node=build(model), session_service=sessions, auto_create_session=True)
+    runner = make_runner(App(name="research", root_agent=build(model)), InMemorySessionService())
     return answer(await send(runner, [Part(text=task)]))

@@ -10,7 +10,8 @@ from .events import send
 
 
 async def send_streamed(runner: Runner, parts: list[Part] | None, **options: Any) -> list[Event]:
-    config = RunConfig(streaming_mode=StreamingMode.SSE)
+    config = options.pop("run_config", None) or RunConfig()
+    config.streaming_mode = StreamingMode.SSE
     events = await send(runner, parts, run_config=config, **options)
     # Partial events are for display. A last one repeats the whole reply, and its usage.
     return [event for event in events if not event.partial]
