@@ -1,24 +1,14 @@
 import asyncio
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from claude_agent_sdk import (
-    ClaudeAgentOptions,
-    ClaudeSDKClient,
-    HookContext,
-    HookInput,
-    HookJSONOutput,
-    HookMatcher,
-    query,
-)
+from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, query
 
-from shared.contract import Outcome, Policy, Usage
+from shared.contract import Decision, Outcome, PendingCall, Policy, Usage
 from shared.tools import GATED_TOOL
 
 from . import human_in_the_loop
-from .human_in_the_loop import GATED, advance, gate
 from .model import Model, last_result, new_session, no_prompt, saved_session, with_env
 from .orchestrator_workers import build, run
 
@@ -62,16 +52,10 @@ async def resume_fan_out(model: Model, task: str, store: Path) -> str:
 
 
 async def start_with_policy(model: Model, task: str, store: Path, policy: Policy) -> Outcome:
-    async def hook(data: HookInput, call_id: str | None, context: HookContext) -> HookJSONOutput:
-        if policy(GATED_TOOL):
-            return await gate([])(data, call_id, context)
-        return {
-            "hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}
-        }
+    def approve(call: PendingCall) -> Decision:
+        return Decision(call, not policy(GATED_TOOL), "This call needs approval.")
 
-    matcher = HookMatcher(matcher=GATED, hooks=[hook])
-    clerk = replace(human_in_the_loop.build(model), hooks={"PreToolUse": [matcher]})
-    return await advance(new_session(clerk, store), task)
+    return await human_in_the_loop.run(model, task, approve)
 
 
 async def interrupt(options: ClaudeAgentOptions, task: str, cancel: asyncio.Event) -> None:
@@ -88,4 +72,4 @@ async def cancel_fan_out(model: Model, task: str, cancel: asyncio.Event) -> None
 
 
 async def cancel_agent(model: Model, task: str, store: Path, cancel: asyncio.Event) -> None:
-    await interrupt(new_session(human_in_the_loop.build(model), store), task, cancel)
+    await interrupt(human_in_the_loop.clerk(model), task, cancel)

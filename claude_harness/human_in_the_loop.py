@@ -1,30 +1,27 @@
 import asyncio
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from claude_agent_sdk import (
+    CanUseTool,
     ClaudeAgentOptions,
-    HookCallback,
-    HookContext,
-    HookInput,
-    HookJSONOutput,
-    HookMatcher,
-    ResultMessage,
+    PermissionResult,
+    PermissionResultAllow,
+    PermissionResultDeny,
     SdkMcpTool,
+    ToolPermissionContext,
     create_sdk_mcp_server,
     query,
     tool,
 )
-from claude_agent_sdk.types import PreToolUseHookSpecificOutput
 
 from shared import prompts
-from shared.contract import Decision, Outcome, PendingCall
+from shared.contract import Approver, PendingCall
 from shared.tools import FREE_TOOL, GATED_TOOL, check_balance, send_payment
 
-from .model import Model, last_result, new_session, no_prompt, saved_session
+from .model import Model, last_result
 
 GATED, FREE = f"mcp__payments__{GATED_TOOL}", f"mcp__payments__{FREE_TOOL}"
 JSON_TYPES = {str: "string", int: "integer"}
@@ -47,46 +44,34 @@ def as_tool(function: Callable[..., str]) -> SdkMcpTool[Any]:
     return handler
 
 
-def gate(decisions: Sequence[Decision]) -> HookCallback:
-    """Defers a call, which ends the run. On resume the hook fires again for the same call."""
-
-    async def hook(data: HookInput, call_id: str | None, context: HookContext) -> HookJSONOutput:
-        output = PreToolUseHookSpecificOutput(hookEventName="PreToolUse")
-        if decision := next((each for each in decisions if each.call.id == call_id), None):
-            output["permissionDecision"] = "allow" if decision.approved else "deny"
-            output["permissionDecisionReason"] = decision.reason
-        else:
-            output["permissionDecision"] = "defer"
-        return {"hookSpecificOutput": output}
-
-    return hook
-
-
-def build(model: Model, decisions: Sequence[Decision] = ()) -> ClaudeAgentOptions:
+def clerk(model: Model) -> ClaudeAgentOptions:
     tools = [as_tool(send_payment), as_tool(check_balance)]
     return replace(
         model,
         system_prompt=prompts.CLERK,
         mcp_servers={"payments": create_sdk_mcp_server("payments", tools=tools)},
+        # Every other tool needs permission.
         allowed_tools=[FREE],
-        hooks={"PreToolUse": [HookMatcher(matcher=GATED, hooks=[gate(decisions)])]},
     )
 
 
-def outcome(result: ResultMessage) -> Outcome:
-    # Only one call of a turn can wait. The CLI tells the model to make the others again.
-    if call := result.deferred_tool_use:
-        return [PendingCall(call.id, call.name, call.input)]
+def gate(approve: Approver) -> CanUseTool:
+    async def can_use_tool(
+        name: str, arguments: dict[str, Any], context: ToolPermissionContext
+    ) -> PermissionResult:
+        call = PendingCall(context.tool_use_id or "", name, arguments)
+        decision = await asyncio.to_thread(approve, call)
+        if decision.approved:
+            return PermissionResultAllow()
+        return PermissionResultDeny(message=decision.reason)
+
+    return can_use_tool
+
+
+def build(model: Model, approve: Approver) -> ClaudeAgentOptions:
+    return replace(clerk(model), can_use_tool=gate(approve))
+
+
+async def run(model: Model, task: str, approve: Approver) -> str:
+    result = await last_result(query(prompt=task, options=build(model, approve)))
     return result.result or ""
-
-
-async def advance(options: ClaudeAgentOptions, task: str | None = None) -> Outcome:
-    return outcome(await last_result(query(prompt=task or no_prompt(), options=options)))
-
-
-async def start(model: Model, task: str, store: Path) -> Outcome:
-    return await advance(new_session(build(model), store), task)
-
-
-async def resume(model: Model, store: Path, decisions: list[Decision]) -> Outcome:
-    return await advance(saved_session(build(model, decisions), store))

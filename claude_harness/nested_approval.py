@@ -1,22 +1,20 @@
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from claude_agent_sdk import AgentDefinition, ClaudeAgentOptions
+from claude_agent_sdk import AgentDefinition, ClaudeAgentOptions, query
 
 from shared import prompts
-from shared.contract import Decision, Outcome
+from shared.contract import Approver
 
 from . import human_in_the_loop
-from .human_in_the_loop import FREE, GATED, advance
-from .model import Model, new_session, saved_session
+from .human_in_the_loop import FREE, GATED
+from .model import Model, last_result
 
 
-def build(model: Model, decisions: Sequence[Decision] = ()) -> ClaudeAgentOptions:
-    # In-process tools and hooks belong to the session, and a subagent picks from them.
+def supervisor(clerk: ClaudeAgentOptions) -> ClaudeAgentOptions:
+    # In-process tools and their gate belong to the session, and a subagent picks from them.
     worker = AgentDefinition(prompts.CLERK_DESCRIPTION, prompts.CLERK, tools=[GATED, FREE])
     return replace(
-        human_in_the_loop.build(model, decisions),
+        clerk,
         system_prompt=prompts.SUPERVISOR,
         agents={prompts.CLERK_NAME: worker},
         tools=["Agent"],
@@ -24,9 +22,10 @@ def build(model: Model, decisions: Sequence[Decision] = ()) -> ClaudeAgentOption
     )
 
 
-async def start(model: Model, task: str, store: Path) -> Outcome:
-    return await advance(new_session(build(model), store), task)
+def build(model: Model, approve: Approver) -> ClaudeAgentOptions:
+    return supervisor(human_in_the_loop.build(model, approve))
 
 
-async def resume(model: Model, store: Path, decisions: list[Decision]) -> Outcome:
-    return await advance(saved_session(build(model, decisions), store))
+async def run(model: Model, task: str, approve: Approver) -> str:
+    result = await last_result(query(prompt=task, options=build(model, approve)))
+    return result.result or ""

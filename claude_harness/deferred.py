@@ -1,0 +1,105 @@
+"""A gate that outlives the process: a hook defers the call, which ends the run."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from claude_agent_sdk import (
+    ClaudeAgentOptions,
+    HookCallback,
+    HookContext,
+    HookInput,
+    HookJSONOutput,
+    HookMatcher,
+    ResultMessage,
+    query,
+)
+from claude_agent_sdk.types import PreToolUseHookSpecificOutput
+
+from shared.contract import Decision, Outcome, PendingCall, Policy, Replacements
+from shared.tools import GATED_TOOL
+
+from .capabilities import interrupt
+from .human_in_the_loop import GATED, clerk
+from .model import Model, last_result, new_session, no_prompt, saved_session
+from .nested_approval import supervisor
+
+
+def allow(data: HookInput) -> PreToolUseHookSpecificOutput:
+    return {"hookEventName": "PreToolUse", "permissionDecision": "allow"}
+
+
+def gate(decisions: Sequence[Decision] = ()) -> HookCallback:
+    """On resume the hook fires again for the same call."""
+
+    async def hook(data: HookInput, call_id: str | None, context: HookContext) -> HookJSONOutput:
+        output = PreToolUseHookSpecificOutput(hookEventName="PreToolUse")
+        decision = next((each for each in decisions if each.call.id == call_id), None)
+        if decision is None:
+            output["permissionDecision"] = "defer"
+        elif decision.approved:
+            output = allow(data)
+        else:
+            output["permissionDecision"] = "deny"
+            output["permissionDecisionReason"] = decision.reason
+        return {"hookSpecificOutput": output}
+
+    return hook
+
+
+def build(model: Model, hook: HookCallback) -> ClaudeAgentOptions:
+    # A hook that raises decides nothing, so the gated tool must stay out of `allowed_tools`.
+    return replace(clerk(model), hooks={"PreToolUse": [HookMatcher(matcher=GATED, hooks=[hook])]})
+
+
+def outcome(result: ResultMessage) -> Outcome:
+    # Only one call of a turn can wait. The CLI tells the model to make the others again.
+    if call := result.deferred_tool_use:
+        return [PendingCall(call.id, call.name, call.input)]
+    return result.result or ""
+
+
+async def advance(options: ClaudeAgentOptions, task: str | None = None) -> Outcome:
+    return outcome(await last_result(query(prompt=task or no_prompt(), options=options)))
+
+
+async def start(model: Model, task: str, store: Path) -> Outcome:
+    return await advance(new_session(build(model, gate()), store), task)
+
+
+async def resume(model: Model, store: Path, decisions: list[Decision]) -> Outcome:
+    return await advance(saved_session(build(model, gate(decisions)), store))
+
+
+async def start_nested(model: Model, task: str, store: Path) -> Outcome:
+    return await advance(new_session(supervisor(build(model, gate())), store), task)
+
+
+async def resume_nested(model: Model, store: Path, decisions: list[Decision]) -> Outcome:
+    return await advance(saved_session(supervisor(build(model, gate(decisions))), store))
+
+
+async def start_with_policy(model: Model, task: str, store: Path, policy: Policy) -> Outcome:
+    async def hook(data: HookInput, call_id: str | None, context: HookContext) -> HookJSONOutput:
+        if policy(GATED_TOOL):
+            return await gate()(data, call_id, context)
+        return {"hookSpecificOutput": allow(data)}
+
+    return await advance(new_session(build(model, hook), store), task)
+
+
+async def cancel_agent(model: Model, task: str, store: Path, cancel: asyncio.Event) -> None:
+    await interrupt(new_session(build(model, gate()), store), task, cancel)
+
+
+REPLACES: Replacements = {
+    "human_in_the_loop.run": None,
+    "human_in_the_loop.start": start,
+    "human_in_the_loop.resume": resume,
+    "nested_approval.run": None,
+    "nested_approval.start": start_nested,
+    "nested_approval.resume": resume_nested,
+    "capabilities.start_with_policy": start_with_policy,
+    "capabilities.cancel_agent": cancel_agent,
+}
