@@ -19,9 +19,12 @@ if TYPE_CHECKING:
 
 
 def instrument(provider: "TracerProvider") -> None:
-    from openinference.instrumentation.llama_index import LlamaIndexInstrumentor
+    from llama_index.observability.otel import LlamaIndexOpenTelemetry  # type: ignore[import-untyped]
+    from opentelemetry.sdk.trace.export import SpanExporter
 
-    LlamaIndexInstrumentor().instrument(tracer_provider=provider)
+    # It always adds an exporter, by default to the console. The base class exports nothing.
+    tracing = LlamaIndexOpenTelemetry(tracer_provider=provider, span_exporter=SpanExporter())
+    tracing.start_registering()
 
 
 async def run_capped(model: LLM, task: str, limit: int) -> str:

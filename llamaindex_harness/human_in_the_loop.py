@@ -1,15 +1,14 @@
-import json
-from pathlib import Path
+import asyncio
 
 from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.llms import LLM
 from llama_index.core.tools import FunctionTool
-from workflows import Context, Workflow
-from workflows.events import HumanResponseEvent, InputRequiredEvent, WorkflowIdleEvent
+from workflows import Context
+from workflows.events import HumanResponseEvent, InputRequiredEvent
 from workflows.handler import WorkflowHandler
 
 from shared import prompts
-from shared.contract import Decision, Outcome, PendingCall
+from shared.contract import Approver, Decision, PendingCall
 from shared.tools import GATED_TOOL, check_balance, send_payment
 
 
@@ -24,7 +23,7 @@ class Response(HumanResponseEvent):
 
 
 async def gated_payment(ctx: Context, recipient: str, amount: int) -> str:
-    # The step runs again from the top on resume, and a tool is not told its call's id.
+    # The step runs again from the top once it is answered, and a tool is not told its call's id.
     arguments = {"recipient": recipient, "amount": amount}
     call = PendingCall(f"{amount} to {recipient}", GATED_TOOL, arguments)
     decision = await ctx.wait_for_event(
@@ -50,39 +49,16 @@ def build(model: LLM) -> FunctionAgent:
     )
 
 
-def answers(decisions: list[Decision]) -> list[Response]:
-    return [
-        Response(call_id=each.call.id, approved=each.approved, reason=each.reason)
-        for each in decisions
-    ]
+def answer(decision: Decision) -> Response:
+    return Response(call_id=decision.call.id, approved=decision.approved, reason=decision.reason)
 
 
-async def advance(handler: WorkflowHandler, store: Path) -> Outcome:
-    pending = []
-    # Requests come one by one. Only the idle event, an internal one, says that all are in.
-    async for event in handler.stream_events(expose_internal=True):
+async def advance(handler: WorkflowHandler, approve: Approver) -> str:
+    async for event in handler.stream_events():
         if isinstance(event, Request):
-            pending.append(event.call)
-        elif isinstance(event, WorkflowIdleEvent) and pending:
-            (store / "context.json").write_text(json.dumps(handler.ctx.to_dict()))
-            await handler.cancel_run()
-            return pending
+            handler.ctx.send_event(answer(await asyncio.to_thread(approve, event.call)))
     return str(await handler)
 
 
-async def start(model: LLM, task: str, store: Path) -> Outcome:
-    return await advance(build(model).run(user_msg=task), store)
-
-
-def restore(agent: Workflow, store: Path, decisions: list[Decision]) -> WorkflowHandler:
-    saved = json.loads((store / "context.json").read_text())
-    handler = agent.run(ctx=Context.from_dict(agent, saved))
-    # Beware: `requirements` are not saved, so with several calls pending a response sent this
-    # soon answers them all. See the README before you copy this.
-    for response in answers(decisions):
-        handler.ctx.send_event(response)
-    return handler
-
-
-async def resume(model: LLM, store: Path, decisions: list[Decision]) -> Outcome:
-    return await advance(restore(build(model), store, decisions), store)
+async def run(model: LLM, task: str, approve: Approver) -> str:
+    return await advance(build(model).run(user_msg=task), approve)

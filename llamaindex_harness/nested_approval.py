@@ -1,13 +1,11 @@
-from pathlib import Path
-
 from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent
 from llama_index.core.llms import LLM
 
 from shared import prompts
-from shared.contract import Decision, Outcome
+from shared.contract import Approver
 
 from . import human_in_the_loop
-from .human_in_the_loop import advance, restore
+from .human_in_the_loop import advance
 
 
 def build(model: LLM) -> AgentWorkflow:
@@ -22,9 +20,5 @@ def build(model: LLM) -> AgentWorkflow:
     return AgentWorkflow(agents=[supervisor, clerk], root_agent=supervisor.name)
 
 
-async def start(model: LLM, task: str, store: Path) -> Outcome:
-    return await advance(build(model).run(user_msg=task), store)
-
-
-async def resume(model: LLM, store: Path, decisions: list[Decision]) -> Outcome:
-    return await advance(restore(build(model), store, decisions), store)
+async def run(model: LLM, task: str, approve: Approver) -> str:
+    return await advance(build(model).run(user_msg=task), approve)

@@ -1,37 +1,18 @@
-from functools import partial
+from workflows import step
 
-from llama_index.core.llms import LLM
-from llama_index.llms.openai import OpenAI
-from workflows import catch_error
-from workflows.events import StepFailedEvent
+from shared.contract import Remedies
 
-from shared.contract import Endpoint, Remedies
-
-from .capabilities import run_capped
-from .model import make_model
-from .orchestrator_workers import Finding, Research
+from .orchestrator_workers import Finding, Research, Subtask
 
 
-class Tolerant(Research):
-    @catch_error(for_steps=["work"])
-    async def report_failure(self, ev: StepFailedEvent) -> Finding:
-        return Finding(text=f"This subtask failed: {ev.exception}")
-
-
-async def run_tolerant(model: LLM, task: str) -> str:
-    return str(await Tolerant(model).run(task=task))
-
-
-def make_metered_model(endpoint: Endpoint) -> LLM:
-    model = make_model(endpoint)
-    if isinstance(model, OpenAI):
-        # The client leaves this out of a call that is not streamed.
-        model.additional_kwargs["stream_options"] = {"include_usage": True}
-    return model
+class Wide(Research):
+    @step(num_workers=64)
+    async def work(self, ev: Subtask) -> Finding:  # type: ignore[override]
+        return await Research.work(self, ev)
 
 
 REMEDIES: Remedies = {
-    "reports-true-usage": {"model.make_model": make_metered_model},
-    "parallel-fan-out": {"orchestrator_workers.run": partial(run_capped, limit=64)},
-    "survives-worker-failure": {"orchestrator_workers.run": run_tolerant},
+    "wide": {"orchestrator_workers.Research": Wide},
+    "saved-context": "saved_context",
+    "hardened": "hardened",
 }
