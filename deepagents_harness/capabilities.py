@@ -12,7 +12,7 @@ from shared.contract import Decision, Outcome, Policy, Usage
 from shared.tools import GATED_TOOL, check_balance, send_payment
 
 from . import human_in_the_loop as gate
-from .orchestrator_workers import build, researcher, run
+from .orchestrator_workers import build, run
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.trace import TracerProvider
@@ -45,12 +45,7 @@ async def checkpointed_fan_out(
     model: BaseChatModel, step: dict[str, Any] | None, store: Path
 ) -> str:
     async with gate.checkpoints(store) as saver:
-        agent: gate.Agent = create_deep_agent(
-            model,
-            system_prompt=prompts.ORCHESTRATOR,
-            subagents=[researcher(model)],
-            checkpointer=saver,
-        )
+        agent = build(model, saver)
         result = await agent.ainvoke(step, {"configurable": {"thread_id": "research"}})
     return str(result["messages"][-1].text)
 

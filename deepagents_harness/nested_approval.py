@@ -11,18 +11,20 @@ from shared.tools import GATED_TOOL, check_balance, send_payment
 
 from .human_in_the_loop import Agent, advance, answers, checkpoints
 
-CLERK: SubAgent = {
-    "name": prompts.CLERK_NAME,
-    "description": prompts.CLERK_DESCRIPTION,
-    "system_prompt": prompts.CLERK,
-    "tools": [send_payment, check_balance],
-    "interrupt_on": {GATED_TOOL: True},
-}
+
+def clerk() -> SubAgent:
+    return {
+        "name": prompts.CLERK_NAME,
+        "description": prompts.CLERK_DESCRIPTION,
+        "system_prompt": prompts.CLERK,
+        "tools": [send_payment, check_balance],
+        "interrupt_on": {GATED_TOOL: True},
+    }
 
 
 def build(model: BaseChatModel, checkpointer: Checkpointer) -> Agent:
     return create_deep_agent(
-        model, system_prompt=prompts.SUPERVISOR, subagents=[CLERK], checkpointer=checkpointer
+        model, system_prompt=prompts.SUPERVISOR, subagents=[clerk()], checkpointer=checkpointer
     )
 
 

@@ -4,6 +4,7 @@ from deepagents import SubAgent, create_deep_agent
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Checkpointer
 
 from shared import prompts
 
@@ -17,10 +18,15 @@ def researcher(model: BaseChatModel) -> SubAgent:
     }
 
 
-def build(model: BaseChatModel) -> CompiledStateGraph[Any, Any, Any, Any]:
+def build(
+    model: BaseChatModel, checkpointer: Checkpointer = None
+) -> CompiledStateGraph[Any, Any, Any, Any]:
     # Subagents are reached through the built-in `task` tool. One turn's calls run at once.
     return create_deep_agent(
-        model, system_prompt=prompts.ORCHESTRATOR, subagents=[researcher(model)]
+        model,
+        system_prompt=prompts.ORCHESTRATOR,
+        subagents=[researcher(model)],
+        checkpointer=checkpointer,
     )
 
 
