@@ -5,7 +5,14 @@ import asyncio
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pydantic_ai import Agent, CancellationToken, FunctionToolset, InstrumentationSettings, RunUsage
+from pydantic_ai import (
+    Agent,
+    CancellationToken,
+    ConcurrencyLimitedModel,
+    FunctionToolset,
+    InstrumentationSettings,
+    RunUsage,
+)
 from pydantic_ai.models import Model
 from pydantic_graph import Graph, GraphBuilder, StepContext, reduce_list_append
 
@@ -14,7 +21,7 @@ from shared.contract import Outcome, Policy, Usage
 from shared.tools import check_balance, send_payment
 
 from . import human_in_the_loop as gate
-from .orchestrator_workers import Plan, State, researcher
+from .orchestrator_workers import Plan, State, researcher, run
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.trace import TracerProvider
@@ -24,11 +31,10 @@ def instrument(provider: "TracerProvider") -> None:
     Agent.instrument_all(InstrumentationSettings(tracer_provider=provider))
 
 
-def build_with(
-    model: Model, worker: Agent, usage: RunUsage | None = None
-) -> Graph[State, None, None, str]:
-    """The graph of `orchestrator_workers`, with this worker, counting into `usage`."""
+def build_with(model: Model, usage: RunUsage) -> Graph[State, None, None, str]:
+    """The graph of `orchestrator_workers`, counting into `usage`."""
     planner = Agent(model, name="planner", instructions=prompts.PLANNER, output_type=Plan)
+    worker = researcher(model)
     synthesizer = Agent(model, name="synthesizer", instructions=prompts.SYNTHESIZER)
     g = GraphBuilder(state_type=State, output_type=str)
 
@@ -57,16 +63,13 @@ def build_with(
 
 
 async def run_capped(model: Model, task: str, limit: int) -> str:
-    worker = Agent(
-        model, name=prompts.WORKER_NAME, instructions=prompts.WORKER, max_concurrency=limit
-    )
-    return await build_with(model, worker).run(state=State(task))
+    return await run(ConcurrencyLimitedModel(model, limit), task)
 
 
 async def run_with_usage(model: Model, task: str) -> Usage:
     # Runs that share one RunUsage give one total, but also share the limit of 50 requests.
     usage = RunUsage()
-    await build_with(model, researcher(model), usage).run(state=State(task))
+    await build_with(model, usage).run(state=State(task))
     return Usage(usage.input_tokens, usage.output_tokens)
 
 
