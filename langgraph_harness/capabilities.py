@@ -1,16 +1,18 @@
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from langchain_core.callbacks import get_usage_metadata_callback
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import HumanMessage, ToolMessage
 from langchain_core.tools import tool
+from langgraph.prebuilt import ToolNode
+from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import interrupt
 
 from shared import prompts
 from shared.contract import Decision, Outcome, Policy, Usage
-from shared.tools import GATED_TOOL, check_balance, send_payment
+from shared.tools import check_balance, send_payment
 
 from . import human_in_the_loop as gate
 from .orchestrator_workers import State, build, run
@@ -63,15 +65,19 @@ async def resume_fan_out(model: BaseChatModel, task: str, store: Path) -> str:
 async def start_with_policy(
     model: BaseChatModel, task: str, store: Path, policy: Policy
 ) -> Outcome:
-    @tool(GATED_TOOL, description=send_payment.__doc__)
-    def pay(recipient: str, amount: int) -> str:
-        call = {"name": GATED_TOOL, "args": {"recipient": recipient, "amount": amount}}
-        if policy(GATED_TOOL) and not interrupt(call)["approved"]:
-            return "Cancelled by the user"
-        return send_payment(recipient, amount)
+    # In ToolNode's hook: a policy that raised inside the tool would only test our own `if`.
+    async def ask(request: ToolCallRequest, execute: Callable[..., Awaitable[Any]]) -> Any:
+        call = request.tool_call
+        if policy(call["name"]) and not interrupt(call)["approved"]:
+            return ToolMessage("Cancelled by the user", tool_call_id=call["id"])
+        return await execute(request)
 
+    tools = [tool(send_payment), tool(check_balance)]
+    loop = gate.tool_loop(model, prompts.CLERK, tools, None)
+    del loop.builder.nodes["tools"]
+    loop.builder.add_node("tools", ToolNode(tools, awrap_tool_call=ask))
     async with gate.checkpoints(store) as saver:
-        graph = gate.tool_loop(model, prompts.CLERK, [pay, tool(check_balance)], saver)
+        graph = loop.builder.compile(saver).with_config(loop.config)
         return await gate.advance(graph, {"messages": [HumanMessage(task)]})
 
 

@@ -16,6 +16,7 @@ from agent_framework import (
     tool,
 )
 from agent_framework.exceptions import ChatClientException
+from pydantic import create_model
 
 from shared import prompts
 from shared.contract import Decision, Replacements
@@ -33,7 +34,9 @@ Next = Callable[[], Awaitable[None]]
 
 def closed(function: Callable[..., str], **options: Any) -> FunctionTool:
     """Broken JSON becomes an argument named "raw", which an open schema ignores."""
-    schema = {**tool(function).parameters(), "additionalProperties": False}
+    # A Pydantic model: the framework checks only the top level of a schema that is a dictionary.
+    fields = tool(function).input_model
+    schema = create_model(function.__name__, __base__=fields, __cls_kwargs__={"extra": "forbid"})
     return tool(function, schema=schema, **options)
 
 
