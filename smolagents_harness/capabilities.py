@@ -2,7 +2,7 @@ import asyncio
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from smolagents import Model, ToolCallingAgent
+from smolagents import Model, MultiStepAgent
 
 from shared.contract import Decision, Usage
 
@@ -20,12 +20,6 @@ def instrument(provider: "TracerProvider") -> None:
     SmolagentsInstrumentor().instrument(tracer_provider=provider)
 
 
-async def run_capped(model: Model, task: str, limit: int) -> str:
-    agent = build(model)
-    agent.max_tool_threads = limit
-    return await asyncio.to_thread(answer, agent, task)
-
-
 async def run_with_usage(model: Model, task: str) -> Usage:
     result = await asyncio.to_thread(finish, build(model), task)
     assert result.token_usage
@@ -40,7 +34,7 @@ async def cancel_agent(model: Model, task: str, store: Path, cancel: asyncio.Eve
     await _run_until(cancel, gate.build(model, lambda call: Decision(call, approved=False)), task)
 
 
-async def _run_until(cancel: asyncio.Event, agent: ToolCallingAgent, task: str) -> None:
+async def _run_until(cancel: asyncio.Event, agent: MultiStepAgent, task: str) -> None:
     running = asyncio.create_task(asyncio.to_thread(answer, agent, task))
     await cancel.wait()
     agent.interrupt()

@@ -1,4 +1,6 @@
-"""The fan-out with a new researcher for each call, so that parallel calls share no memory."""
+"""A fan-out of parallel tool calls. Each has a new researcher, so that they share no memory."""
+
+import asyncio
 
 from smolagents import Model, Tool, ToolCallingAgent
 
@@ -27,4 +29,13 @@ def build(model: Model) -> ToolCallingAgent:
     return ToolCallingAgent([ResearcherTool(model)], model, instructions=prompts.ORCHESTRATOR)
 
 
-REPLACES: Replacements = {"orchestrator_workers.build": build}
+async def run_capped(model: Model, task: str, limit: int) -> str:
+    lead = build(model)
+    lead.max_tool_threads = limit
+    return await asyncio.to_thread(answer, lead, task)
+
+
+REPLACES: Replacements = {
+    "orchestrator_workers.build": build,
+    "capabilities.run_capped": run_capped,
+}

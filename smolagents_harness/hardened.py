@@ -70,6 +70,12 @@ def clerk(model: Model, approve: Approver) -> CheckedAgent:
     return CheckedAgent([SendPayment(approve), CheckBalance()], model, prompts.CLERK, Event())
 
 
+async def run_capped(model: Model, task: str, limit: int) -> str:
+    lead = orchestrator(model)
+    lead.max_tool_threads = limit
+    return await asyncio.to_thread(answer, lead, task)
+
+
 async def run_with_usage(model: Model, task: str) -> Usage:
     lead = orchestrator(model)
     await asyncio.to_thread(answer, lead, task)
@@ -82,5 +88,6 @@ REPLACES: Replacements = {
     "model.make_model": make_model,
     "orchestrator_workers.build": orchestrator,
     "human_in_the_loop.build": clerk,
+    "capabilities.run_capped": run_capped,
     "capabilities.run_with_usage": run_with_usage,
 }

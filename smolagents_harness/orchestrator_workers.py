@@ -1,6 +1,6 @@
 import asyncio
 
-from smolagents import Model, ToolCallingAgent
+from smolagents import CodeAgent, Model, MultiStepAgent, ToolCallingAgent
 
 from shared import prompts
 
@@ -17,10 +17,10 @@ def researcher(model: Model) -> ToolCallingAgent:
     )
 
 
-def build(model: Model) -> ToolCallingAgent:
-    # Calls made at once share this one researcher, and overwrite each other's task.
-    # fresh_workers.py does not lose subtasks.
-    return ToolCallingAgent(
+def build(model: Model) -> MultiStepAgent:
+    # Its code calls the researcher in turn. A ToolCallingAgent here would call it on several
+    # threads, which overwrite each other's task: fresh_workers.py is the parallel form.
+    return CodeAgent(
         [], model, instructions=prompts.ORCHESTRATOR, managed_agents=[researcher(model)]
     )
 

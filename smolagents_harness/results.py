@@ -1,9 +1,9 @@
 """Runs an agent to its answer."""
 
-from smolagents import RunResult, ToolCallingAgent
+from smolagents import MultiStepAgent, RunResult
 
 
-def finish(agent: ToolCallingAgent, task: str) -> RunResult:
+def finish(agent: MultiStepAgent, task: str) -> RunResult:
     """Blocks. At its step limit an agent makes up a last answer, and only `state` tells."""
     result: RunResult = agent.run(task, return_full_result=True)
     if result.state != "success":
@@ -11,5 +11,5 @@ def finish(agent: ToolCallingAgent, task: str) -> RunResult:
     return result
 
 
-def answer(agent: ToolCallingAgent, task: str) -> str:
+def answer(agent: MultiStepAgent, task: str) -> str:
     return str(finish(agent, task).output)

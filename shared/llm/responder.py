@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from shared import prompts
-from shared.llm import ledger, markers, roles, schemas, wording
+from shared.llm import code_actions, ledger, markers, roles, schemas, wording
 from shared.llm.conversation import BadRequest, Conversation, Reply, Schema, Tool, ToolCall
 
 # Some frameworks take the final answer only through a tool.
@@ -33,6 +33,8 @@ def respond_to(asker: roles.Asker, conversation: Conversation, secret: str) -> R
         case "planner":
             plan = list(wording.subtasks(conversation, secret).values())
             return turn.say(json.dumps({"subtasks": plan}), plan)
+        case "orchestrator" if text := code_actions.answer(conversation, secret):
+            return Reply(text)
         case "orchestrator" | "supervisor" if text := ledger.answer(conversation, secret):
             return Reply(text)
         case "orchestrator":
