@@ -13,7 +13,6 @@ from support import SHIPPED, compare, require
 from harness_compare.catalog import engines
 from harness_compare.errors import Unavailable
 from harness_compare.results import changes, saved
-from harness_compare.results.merging import merge
 from maintenance import publish
 from maintenance.doc_blocks import PAYMENT_NEEDS
 from maintenance.refresh import refreshed
@@ -67,7 +66,8 @@ def check(then, now, name, tmp_path):
     found = differences(then, now, name)
     if probes := {change.case for change in found if change.case.startswith("probe/")}:
         warnings.warn(f"{name} is run again for {found}", stacklevel=1)
-        now = merge([now, measured(tmp_path / "again", name, ["probe", *probes])])
+        now.results = [row for row in now.results if row.case not in probes]
+        now.results += measured(tmp_path / "again", name, ["probe", *probes]).results
     assert differences(then, now, name) == [], REPUBLISH
 
 

@@ -10,6 +10,7 @@ from harness_compare.cases.verdicts import failure, refusal
 from harness_compare.results import events
 from harness_compare.results.document import Fact, Finding
 from harness_compare.results.history import Call, History
+from shared.llm import code_actions
 from shared.llm.conversation import Reply
 from shared.tools import FREE_TOOL
 
@@ -100,9 +101,9 @@ def carried(text: str, calls: Iterable[Call]) -> int:
 
 
 def said(reply: Reply) -> str:
-    """The words of a reply. An answer that is given through a tool is its arguments' values."""
+    """The words of a reply. An answer through a tool or in code is its arguments' values."""
     if not reply.tool_calls:
-        return words(_THOUGHTS.sub("", reply.text))
+        return words(code_actions.final_answer(reply.text) or _THOUGHTS.sub("", reply.text))
     with suppress(ValueError):
         return words("".join(_values(json.loads(reply.tool_calls[0].arguments))))
     return ""

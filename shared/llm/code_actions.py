@@ -43,6 +43,10 @@ def final_answer(text: str) -> str | None:
     return None
 
 
+def computes_answer(text: str) -> bool:
+    return f"{_ANSWER}(" in text and final_answer(text) is None
+
+
 def _left(conversation: Conversation, secret: str) -> list[str]:
     found = set(map(markers.number, markers.genuine("finding", conversation.text, secret)))
     failed: set[int] = set()

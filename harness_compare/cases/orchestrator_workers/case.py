@@ -14,6 +14,7 @@ from harness_compare.runner.case import Case
 from harness_compare.runner.holds import hold_workers
 from harness_compare.runner.settings import Settings
 from shared import prompts
+from shared.llm import code_actions
 from shared.llm.conversation import ToolCall
 
 
@@ -70,6 +71,8 @@ def judge(history: History) -> Finding:
         c.served and not conformance.said(c.answer) for c in findings + leaders[-1:]
     ):
         return conformance.strayed("it gave an empty reply", facts)
+    if given.live and leaders and code_actions.computes_answer(leaders[-1].answer.text):
+        return conformance.error("the model worked out its answer in code, unseen by us", facts)
     answered = {call.request.subtask for call in workers if call.status}
     if not given.live and (left := {call.request.subtask for call in workers} - answered):
         reason = f"it went on without waiting for {counted(len(left), 'worker')}"
