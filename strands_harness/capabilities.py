@@ -1,8 +1,10 @@
 import asyncio
+from collections.abc import Awaitable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from strands import Agent
+from strands.agent import AgentResult
 from strands.hooks import BeforeToolCallEvent
 from strands.models import Model
 from strands.session import SnapshotSessionManager
@@ -38,16 +40,20 @@ def orchestrator_with(model: Model, **options: Any) -> Agent:
     )
 
 
+async def fan_out(orchestrator: Agent, task: str | None) -> AgentResult:
+    return await orchestrator.invoke_async(task)
+
+
 async def run_capped(model: Model, task: str, limit: int) -> str:
     # The tool executors run one call or all of them. Only background tasks take a cap.
     agent = orchestrator_with(
         model, background_tasks={"always": [prompts.WORKER_NAME], "max_concurrency": limit}
     )
-    return answer(await agent.invoke_async(task))
+    return answer(await fan_out(agent, task))
 
 
 async def run_with_usage(model: Model, task: str) -> Usage:
-    result = await build(model).invoke_async(task)
+    result = await fan_out(build(model), task)
     # `result.metrics` covers the orchestrator alone.
     assert result.invocation_context
     usage = result.invocation_context.usage
@@ -61,12 +67,12 @@ def session_per_message(store: Path) -> SnapshotSessionManager:
 
 async def start_fan_out(model: Model, task: str, store: Path) -> str:
     agent = orchestrator_with(model, session_manager=session_per_message(store))
-    return answer(await agent.invoke_async(task))
+    return answer(await fan_out(agent, task))
 
 
 async def resume_fan_out(model: Model, task: str, store: Path) -> str:
     agent = orchestrator_with(model, session_manager=session_per_message(store))
-    return answer(await agent.invoke_async())
+    return answer(await fan_out(agent, None))
 
 
 async def start_with_policy(model: Model, task: str, store: Path, policy: Policy) -> Outcome:
@@ -86,15 +92,17 @@ async def start_with_policy(model: Model, task: str, store: Path, policy: Policy
 
 
 async def cancel_fan_out(model: Model, task: str, cancel: asyncio.Event) -> None:
-    await _run_until(cancel, build(model), task)
+    agent = build(model)
+    await _run_until(cancel, agent, fan_out(agent, task))
 
 
 async def cancel_agent(model: Model, task: str, store: Path, cancel: asyncio.Event) -> None:
-    await _run_until(cancel, human_in_the_loop.build(model, store), task)
+    agent = human_in_the_loop.build(model, store)
+    await _run_until(cancel, agent, advance(agent, task))
 
 
-async def _run_until(cancel: asyncio.Event, agent: Agent, task: str) -> None:
-    running = asyncio.create_task(agent.invoke_async(task))
+async def _run_until(cancel: asyncio.Event, agent: Agent, run: Awaitable[object]) -> None:
+    running = asyncio.ensure_future(run)
     await cancel.wait()
     agent.cancel()
     await running

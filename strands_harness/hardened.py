@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from strands import Agent, ModelRetryStrategy
+from strands.agent import AgentResult
 from strands.hooks import BeforeToolCallEvent
 from strands.middleware import (
     ExecuteToolContext,
@@ -105,14 +106,14 @@ async def start_with_policy(model: Model, task: str, store: Path, policy: Policy
     return await advance(clerk(model, session(store), policy), task)
 
 
-async def fan_out(agent: Agent, task: str | None) -> str:
+async def fan_out(agent: Agent, task: str | None) -> AgentResult:
     # `BedrockModel` holds a thread of this pool for each call. A service sets it once, at start-up.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(max_workers=64))
-    return answer(await agent.invoke_async(task, limits=FAN_OUT_LIMITS))
+    return await agent.invoke_async(task, limits=FAN_OUT_LIMITS)
 
 
 async def run(model: Model, task: str) -> str:
-    return await fan_out(orchestrator_with(model), task)
+    return answer(await fan_out(orchestrator_with(model), task))
 
 
 async def run_resumably(model: Model, task: str, store: Path) -> str:
@@ -131,10 +132,11 @@ async def run_resumably(model: Model, task: str, store: Path) -> str:
 
     agent = orchestrator_with(model, session_manager=session_per_message(store))
     agent.add_middleware(ExecuteToolStage, keep)
-    return await fan_out(agent, None if agent.messages else task)
+    return answer(await fan_out(agent, None if agent.messages else task))
 
 
 REPLACES: Replacements = {
+    # This reaches every file of the harness: its workers and supervisor are guarded too.
     "human_in_the_loop.Agent": guarded_agent,
     "human_in_the_loop.build": build,
     "human_in_the_loop.advance": advance,
@@ -142,6 +144,7 @@ REPLACES: Replacements = {
     "nested_approval.clerk": clerk,
     "capabilities.start_with_policy": start_with_policy,
     "orchestrator_workers.run": run,
+    "capabilities.fan_out": fan_out,
     "capabilities.start_fan_out": run_resumably,
     "capabilities.resume_fan_out": run_resumably,
 }
