@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dapr_agents import DurableAgent, OpenAIChatClient
+from dapr.ext.workflow import DaprWorkflowContext, WorkflowActivityContext
+from dapr_agents import DurableAgent, OpenAIChatClient, tool
 from dapr_agents.agents.configs import WorkflowRetryPolicy
 from dapr_agents.hooks import BeforeToolHook, HookDecision, Hooks, LLMHookContext, Mutate
 from dapr_agents.llm.chat import ChatClientBase
+from dapr_agents.tool.workflow import WorkflowContextInjectedTool
 from dapr_agents.types.message import LLMChatResponse, LLMChatResponseChunk
 
+from shared import prompts
 from shared.contract import Decision, Replacements
-from shared.tools import GATED_TOOL
+from shared.tools import GATED_TOOL, check_balance, send_payment, send_payment_once
 
 from . import more_threads
-from .call_id import keyed_clerk
 from .human_in_the_loop import deliver, gate
+from .model import agent_name
 
 
 def check_ending(finish_reason: str | None) -> None:
@@ -46,7 +49,17 @@ class WholeReplies(OpenAIChatClient):
         return reply
 
 
+def schedule_payment(ctx: DaprWorkflowContext, recipient: str, amount: int, **_: Any) -> Any:
+    # This runs on each replay of the workflow, so it only schedules the payment.
+    # Give it no retry_policy: each retry has a new task id, and would pay again.
+    return ctx.call_activity(agent_name("pay"), input={"recipient": recipient, "amount": amount})
+
+
 def build(model: ChatClientBase, gate: BeforeToolHook = gate) -> DurableAgent:
+    def pay(ctx: WorkflowActivityContext, payment: dict[str, Any]) -> str:
+        # An activity that is delivered again has the same place in the workflow's history.
+        return send_payment_once(**payment, idempotency_key=f"{ctx.workflow_id}:{ctx.task_id}")
+
     def with_reason(message: dict[str, Any]) -> dict[str, Any]:
         if message["role"] == "tool" and message.get("name") == GATED_TOOL:
             kept = agent.state_store.load(key=f"reason:{message['tool_call_id']}", default={})
@@ -57,9 +70,24 @@ def build(model: ChatClientBase, gate: BeforeToolHook = gate) -> DurableAgent:
     def add_reasons(call: LLMHookContext) -> HookDecision:
         return Mutate(payload={"messages": list(map(with_reason, call.payload["messages"]))})
 
-    hooks = Hooks(before_tool_call=[gate], before_llm_call=[add_reasons])
-    # The client backs off too, within each of the activity's attempts.
-    agent = keyed_clerk(model, hooks, retry_policy=WorkflowRetryPolicy(initial_backoff_seconds=1))
+    # A `@tool` gets no id. One that is given the workflow can run as an activity, which has one.
+    plain = tool(send_payment)
+    keyed = WorkflowContextInjectedTool(
+        name=plain.name,
+        description=plain.description,
+        args_model=plain.args_model,
+        func=schedule_payment,
+    )
+    agent = DurableAgent(
+        name=agent_name(prompts.CLERK_NAME),
+        system_prompt=prompts.CLERK,
+        llm=model,
+        tools=[keyed, tool(check_balance)],
+        hooks=Hooks(before_tool_call=[gate], before_llm_call=[add_reasons]),
+        # The client backs off too, within each of the activity's attempts.
+        retry_policy=WorkflowRetryPolicy(initial_backoff_seconds=1),
+    )
+    agent.runtime.register_activity(pay, name=agent_name("pay"))
     return agent
 
 
@@ -78,4 +106,5 @@ REPLACES: Replacements = {
     "human_in_the_loop.build": build,
     "human_in_the_loop.deliver": deliver_with_reasons,
     "capabilities.clerk_with": build,
+    "call_id.KEYED": {},
 }

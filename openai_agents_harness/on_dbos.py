@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 from uuid import uuid4
 
 from agents import (
@@ -12,37 +12,25 @@ from agents import (
     AgentsException,
     FunctionTool,
     Model,
+    ModelResponse,
     RunConfig,
+    Runner,
     RunResult,
     RunState,
     ToolExecutionConfig,
-    set_default_openai_api,
-    set_default_openai_client,
 )
 from agents.tool_context import ToolContext
 from dbos import DBOS, SetWorkflowID, WorkflowHandleAsync
 from dbos_openai_agents import DBOSRunner  # type: ignore[import-untyped]
-from openai import AsyncOpenAI
 
-from shared.contract import Decision, Endpoint, Outcome, PendingCall, Replacements, Usage
+from shared.contract import Decision, Outcome, PendingCall, Replacements, Usage
 
-from . import nested_approval, orchestrator_workers
+from . import orchestrator_workers
 from .human_in_the_loop import answers, build
-from .model import make_model
+from .nested_approval import build as supervisor
 
 AGENTS: dict[str, Agent] = {}
 """A workflow's arguments are pickled, and an agent cannot be, so workflows take its name."""
-
-ONE_AT_A_TIME = RunConfig(tool_execution=ToolExecutionConfig(max_function_tool_concurrency=1))
-
-
-def make_default_model(endpoint: Endpoint) -> Model:
-    # In a resumed or nested run, DBOSRunner records only a model that is given by name.
-    client = AsyncOpenAI(base_url=endpoint.base_url, api_key=endpoint.api_key)
-    set_default_openai_client(client, use_for_tracing=False)
-    set_default_openai_api("chat_completions" if endpoint.wire == "openai-chat" else "responses")
-    ONE_AT_A_TIME.model = f"openai/{endpoint.model}"
-    return make_model(endpoint)
 
 
 @cache
@@ -72,9 +60,12 @@ def with_steps(agent: Agent) -> Agent:
     return agent.clone(tools=[step(t) if isinstance(t, FunctionTool) else t for t in agent.tools])
 
 
-async def run_agent(agent: Agent, step: str | RunState, config: RunConfig) -> RunResult:
+async def run_agent(
+    runner: Any, agent: Agent, step: str | RunState, limit: int | None
+) -> RunResult:
+    config = RunConfig(tool_execution=ToolExecutionConfig(max_function_tool_concurrency=limit))
     try:
-        result: RunResult = await DBOSRunner.run(agent, step, run_config=config)
+        result: RunResult = await runner.run(agent, step, run_config=config)
     except AgentsException as error:
         # DBOS pickles a workflow's error, and this part of it holds the agent.
         error.run_data = None
@@ -90,8 +81,7 @@ async def take_over(workflow_id: str) -> None:
 
 @DBOS.workflow()
 async def fan_out(name: str, task: str, limit: int | None = None) -> tuple[str, Usage]:
-    config = RunConfig(tool_execution=ToolExecutionConfig(max_function_tool_concurrency=limit))
-    result = await run_agent(with_steps(AGENTS[name]), task, config)
+    result = await run_agent(DBOSRunner, with_steps(AGENTS[name]), task, limit)
     usage = result.context_wrapper.usage
     return result.final_output_as(str), Usage(usage.input_tokens, usage.output_tokens)
 
@@ -115,14 +105,20 @@ async def resume_fan_out(model: Model, task: str, store: Path) -> str:
     return answer
 
 
-class Gated(Agent):
-    """DBOSRunner makes each call wait for the one before, which may be paused or rejected.
+class Recorded(Model):
+    """For the gate, where DBOSRunner would hang on a call that follows a paused one."""
 
-    So this agent keeps its own tools when DBOSRunner clones it. `ONE_AT_A_TIME` orders their steps.
-    """
+    def __init__(self, model: Model) -> None:
+        self.model = model
 
-    def clone(self, **changes: Any) -> Agent:
-        return super().clone(**changes | {"tools": self.tools})
+    async def get_response(self, *args: Any, **options: Any) -> ModelResponse:
+        async def call() -> ModelResponse:
+            return await self.model.get_response(*args, **options)
+
+        return await DBOS.run_step_async({"name": "model"}, call)
+
+    def stream_response(self, *args: Any, **options: Any) -> NoReturn:
+        raise NotImplementedError("a step is recorded whole")
 
 
 @DBOS.workflow()
@@ -130,12 +126,12 @@ async def until_paused(
     name: str, step: str, decisions: list[Decision] | None
 ) -> tuple[Outcome, str]:
     """`step` is the task, or with decisions a saved RunState. Gives the next one too."""
-    plain = AGENTS[name]
-    agent = Gated(name, instructions=plain.instructions, tools=plain.tools)
+    agent = AGENTS[name]
     given: str | RunState = step
     if decisions is not None:
         given = answers(decisions, await RunState.from_string(agent, step))
-    result = await run_agent(agent, given, ONE_AT_A_TIME)
+    # One tool at a time, since a replay must start its steps in the same order.
+    result = await run_agent(Runner, agent, given, limit=1)
     if not result.interruptions:
         return result.final_output_as(str), ""
     pending = [
@@ -171,7 +167,11 @@ async def go_on(agent: Agent, store: Path, decisions: list[Decision], crashed: b
 
 
 def build_clerk(model: Model) -> Agent:
-    return with_steps(build(model))
+    return with_steps(build(Recorded(model)))
+
+
+def build_supervisor(model: Model) -> Agent:
+    return supervisor(model).clone(model=Recorded(model))
 
 
 async def resume(model: Model, store: Path, decisions: list[Decision]) -> Outcome:
@@ -183,11 +183,10 @@ async def recover(model: Model, store: Path, decisions: list[Decision]) -> Outco
 
 
 async def resume_nested(model: Model, store: Path, decisions: list[Decision]) -> Outcome:
-    return await go_on(nested_approval.build(model), store, decisions, crashed=False)
+    return await go_on(build_supervisor(model), store, decisions, crashed=False)
 
 
 REPLACES: Replacements = {
-    "model.make_model": make_default_model,
     "streaming.STREAMED": None,
     "orchestrator_workers.run": run,
     "capabilities.run_capped": run,
@@ -198,5 +197,6 @@ REPLACES: Replacements = {
     "human_in_the_loop.advance": advance,
     "human_in_the_loop.resume": resume,
     "capabilities.recover": recover,
+    "nested_approval.build": build_supervisor,
     "nested_approval.resume": resume_nested,
 }
