@@ -15,22 +15,20 @@ from .human_in_the_loop import session
 from .results import answer
 
 
-class StructuredOutput(BaseModel):
-    """The plan."""
-
+class Plan(BaseModel):
     subtasks: list[str]
 
 
 async def plan(model: Model, task: str) -> AgentResult:
     planner = Agent(model, system_prompt=prompts.PLANNER, callback_handler=None)
-    return await planner.invoke_async(task, structured_output_model=StructuredOutput)
+    return await planner.invoke_async(task, structured_output_model=Plan)
 
 
 def build(model: Model, plan_json: str) -> GraphBuilder:
     builder = GraphBuilder()
     synthesizer = Agent(model, system_prompt=prompts.SYNTHESIZER, callback_handler=None)
     builder.add_node(synthesizer, "synthesizer")
-    for number, subtask in enumerate(StructuredOutput.model_validate_json(plan_json).subtasks):
+    for number, subtask in enumerate(Plan.model_validate_json(plan_json).subtasks):
         # Every entry node gets the same input, so a worker's subtask goes in its instructions.
         worker = Agent(model, system_prompt=f"{prompts.WORKER}\n{subtask}", callback_handler=None)
         builder.add_edge(builder.add_node(worker, f"worker-{number}"), "synthesizer")
