@@ -4,6 +4,11 @@ Each tuple is one way to run that part, and the first is the pattern itself. A r
 one of them is another form of the part, so the others must come along to say anything about it.
 """
 
+from typing import Literal
+
+Change = Literal["replaced", "removed", "kept"]
+"""What a remedy does with a name that it lists."""
+
 MODEL = "model.make_model"
 STREAMED, NOT_STREAMED, KEYED = "streaming.STREAMED", "streaming.NOT_STREAMED", "call_id.KEYED"
 _GATE = ("start", "resume", "run")

@@ -78,7 +78,7 @@ def test_where_it_replaces_nothing_the_row_is_the_plain_ones_and_says_so(probed)
 
 def test_another_form_gets_no_credit_for_what_only_the_plain_one_can_do(probed):
     row = probed[0].result("torn+serial", f"probe/{RESUMES}")
-    assert row["status"] == "skipped" and "start_fan_out still runs the plain form" in row["reason"]
+    assert row["status"] == "skipped" and "must list capabilities.start_fan_out" in row["reason"]
     assert chosen(probed[1], SURVIVES, RESUMES)["unknown"] == ["torn"]
 
 
@@ -139,13 +139,62 @@ def test_a_remedy_that_breaks_the_contract_earns_no_yes(tmp_path):
         code,
         raises="{'human_in_the_loop.start': broken}",
         no_resume="{'human_in_the_loop.resume': broken}",
+        inline="{'human_in_the_loop.run': broken}",
     )
     toy = toys.build(tmp_path, "toy", [model('== "length"', "is None"), *edits])
     ran = toys.run([toy], "probe", CUT, PARALLEL, "bounds-runaway", "--format", "json")
     assert ran.result("toy", f"probe/{CUT}")["remedy"] is None
-    for name in ("toy+raises", "toy+no-resume"):
+    for name in ("toy+raises", "toy+no-resume", "toy+inline"):
         assert True not in answers(ran, name).values()
         assert "fails human-in-the-loop/approve" in ran.result(name, f"probe/{PARALLEL}")["verdict"]
+
+
+def test_a_shared_helper_does_not_carry_the_plain_forms_answers_over(tmp_path):
+    edits = remedies(TWO_CURES, mixed=f"{SERIAL} | {CATCHING}")
+    ran = toys.run(
+        [toys.build(tmp_path, "toy", [*CURABLE, *edits])], "probe", RESUMES, "--format", "json"
+    )
+    assert ran.result("toy+mixed", f"probe/{RESUMES}")["status"] == "skipped"
+
+
+def test_a_remedy_of_one_capability_answers_its_own_probe_and_no_other_of_the_pattern(tmp_path):
+    code = "from .capabilities import start_fan_out\nagain = lambda *given: start_fan_out(*given)"
+    toy = toys.build(
+        tmp_path, "toy", remedies(code, resumes="{'capabilities.resume_fan_out': again}")
+    )
+    ran = toys.run([toy], "probe", RESUMES, PARALLEL, "--format", "json")
+    assert (ran.code, answers(ran, "toy+resumes")) == (0, {PARALLEL: None, RESUMES: True})
+
+
+def test_importing_a_remedy_changes_no_other_configuration(tmp_path):
+    edits = remedies(
+        "from . import model\nmodel.ATTEMPTS = 3", leaks="{'model.make_model': model.Model}"
+    )
+    ran = toys.run(
+        [toys.build(tmp_path, "toy", [NO_RETRY, *edits])], "probe", RETRIES, "--format", "json"
+    )
+    assert (answers(ran, "toy"), answers(ran, "toy+leaks")) == ({RETRIES: False}, {RETRIES: True})
+
+
+def test_runs_of_a_remedy_on_different_code_do_not_add_up(tmp_path):
+    toy, runs = toys.build(tmp_path, "toy", remedies(same="{}")), []
+    for probe in (PARALLEL, CUT):
+        env = {"HARNESS_COMPARE_CACHE": str(tmp_path)}
+        compare(
+            "probe", probe, "--harness", toy, "--only=toy+same", "--out", tmp_path / probe, env=env
+        )
+        model(None, "ATTEMPTS = 2").apply(toy)
+        runs += ["--from", tmp_path / probe]
+    assert compare_json("choose", PARALLEL, CUT, *runs).document["unknown"] == ["toy"]
+
+
+def test_a_misspelt_name_in_a_remedy_is_an_error(tmp_path):
+    toy = toys.build(tmp_path, "toy", remedies(typo="{'model.make_modle': print}"))
+    ran = toys.run([toy], "probe", PARALLEL, "--format", "json")
+    assert (
+        ran.code == 3
+        and "model.make_modle" in ran.result("toy+typo", f"probe/{PARALLEL}")["reason"]
+    )
 
 
 def test_a_remedy_of_the_model_changes_every_case(tmp_path):

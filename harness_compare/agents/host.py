@@ -6,7 +6,7 @@ import os
 import socket
 import tempfile
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,17 +20,18 @@ from harness_compare.agents.agent import Process
 from harness_compare.agents.logs import Log
 from harness_compare.catalog.environments import Installation
 from harness_compare.errors import Unmeasurable
+from shared.entry_points import Change
 
 _SCRIPT = ROOT / "shared" / "worker" / "main.py"
 
 
 class Host:
-    def __init__(self, process: asyncio.subprocess.Process, channel: socket.socket) -> None:
-        self.pid = process.pid
+    def __init__(self, pid: int, exit_code: Awaitable[int], channel: socket.socket) -> None:
+        self.pid = pid
         self.import_seconds = 0.0
-        self.replaced: dict[str, dict[str, bool]] = {}
-        """For each remedy that could be imported, its names, with False for any it takes away."""
-        self._process = process
+        self.changes: dict[str, Change] | None = None
+        """What its remedy does with each name, if it has one that could be imported."""
+        self._exit_code = exit_code
         self._channel = channel
         self._ready: asyncio.Future[None] = asyncio.Future()
         self._starting: dict[str, asyncio.Future[Process]] = {}
@@ -45,12 +46,13 @@ class Host:
         except psutil.Error:
             return False
 
-    async def start(self, job: Path, log: Log, *, fork: bool) -> Process:
+    async def start(self, job: Path | str, log: Log, *channel: int, fork: bool) -> Process:
+        """Given a channel, the new process is a host, and `job` names its remedy."""
         started = self._starting[str(job)] = asyncio.Future[Process]()
         output = log.pipe()
         try:
             order = json.dumps({"job": str(job), "fork": fork}).encode()
-            socket.send_fds(self._channel, [order], [output])
+            socket.send_fds(self._channel, [order], [output, *channel])
         except OSError as error:
             raise Unmeasurable("the process that imported the harness has died") from error
         finally:
@@ -64,8 +66,8 @@ class Host:
 
     def _on_report(self, report: dict[str, Any]) -> None:
         match report:
-            case {"ready": _, "replaced": replaced} if not self._ready.done():
-                self.replaced = replaced
+            case {"ready": _, "changes": changes} if not self._ready.done():
+                self.changes = changes
                 self._ready.set_result(None)
             case {"failed": error} if not self._ready.done():
                 self._ready.set_exception(Unmeasurable(f"import failed: {error}"))
@@ -82,7 +84,7 @@ class Host:
         # Until the host exits, not until its end closes: a stray child may keep that open.
         loop = asyncio.get_running_loop()
         loop.add_reader(self._channel, self._read_reports)
-        code = await self._process.wait()
+        code = await self._exit_code
         loop.remove_reader(self._channel)
         self._read_reports()
         self._channel.close()
@@ -108,7 +110,6 @@ class Hosting:
     """Those of the harness to import before any job."""
     scratch: Path
     deadline: float
-    remedies: Sequence[str] = ()
     tuned: bool = True
     """Untuned, it leaves the garbage collector alone."""
 
@@ -118,22 +119,28 @@ class Hosting:
         return {"SSL_CERT_FILE": str(sandbox.one_certificate(self.scratch))} if self.tuned else {}
 
     @asynccontextmanager
-    async def started(self, log: Log) -> AsyncIterator[Host]:
+    async def started(self, log: Log, plain: Host | None = None) -> AsyncIterator[Host]:
+        """A remedy's is forked from `plain`, if that is given."""
         harness, home = self.installation.harness, Path(tempfile.mkdtemp(dir=self.scratch))
         ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)
         config = {
             "folder": str(harness.folder),
             "modules": [name for name in self.modules if (harness.folder / f"{name}.py").exists()],
             "preload": harness.manifest.preload,
-            "remedies": self.remedies,
+            "remedy": harness.remedy,
             "channel": theirs.fileno(),
             "tuned": self.tuned,
         }
         command = (self.installation.environment.python, _SCRIPT, json.dumps(config))
         began = time.perf_counter()
         with theirs:
-            variables = sandbox.variables(self.installation, home) | self.savings
-            host = Host(await sandbox.spawn(command, home, variables, log, theirs.fileno()), ours)
+            if plain:
+                forked = await plain.start(str(harness.remedy), log, theirs.fileno(), fork=True)
+                host = Host(forked.pid, forked.exit_code, ours)
+            else:
+                variables = sandbox.variables(self.installation, home) | self.savings
+                process = await sandbox.spawn(command, home, variables, log, theirs.fileno())
+                host = Host(process.pid, process.wait(), ours)
         try:
             try:
                 await asyncio.wait_for(host._ready, self.deadline)

@@ -1,5 +1,6 @@
 """What a harness's folder holds about the patterns: its declarations and its code."""
 
+import hashlib
 import re
 from functools import cache
 from pathlib import Path
@@ -44,6 +45,12 @@ def own_code(harness: Harness) -> dict[str, str]:
     """By file, all that a user of this configuration would write."""
     plain = {file.name: file.read_text("utf-8-sig", "replace") for file in _plain_files(harness)}
     return plain | remedy_code(harness)
+
+
+def digest(harness: Harness) -> str:
+    files = sorted({*harness.folder.glob("*.py"), *harness.folder.glob("[!.]*/*.py")})
+    settings = repr((harness.manifest.env, harness.manifest.engines, harness.remedy)).encode()
+    return hashlib.sha256(b"\0".join([settings, *map(Path.read_bytes, files)])).hexdigest()[:16]
 
 
 def remedy_code(harness: Harness) -> dict[str, str]:

@@ -43,6 +43,8 @@ def checked(case: Case) -> Case:
 
 def _with_blame(history: History, finding: Finding) -> Finding:
     """An answer from a harness that cannot do what was asked is not about the framework."""
+    if (missing := history.first(events.Missing)) and missing.left_behind:
+        return Finding(status="skipped", reason=missing.error)
     asked = history.given.wire
     if asked and history.wire not in (None, asked):
         return _error(finding, f"it spoke {history.wire}, and not {asked}")

@@ -33,6 +33,12 @@ class CodeGraph:
         self._folder = folder
         self._modules: dict[str, Module] = {}
 
+    @property
+    def has_gaps(self) -> bool:
+        """Whether the harness has a star import or a subpackage, which this does not follow."""
+        stars = ("*" in self.module(file.stem).imported for file in self._folder.glob("*.py"))
+        return any(stars) or any(self._folder.glob("[!.]*/*.py"))
+
     def module(self, name: str) -> Module:
         if name not in self._modules:
             self._modules[name] = _read(self._folder / f"{name}.py")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from harness_compare.catalog.code_graph import CodeGraph, Name
 from harness_compare.catalog.harnesses import Harness
 from shared import entry_points
-from shared.entry_points import PARTS
+from shared.entry_points import KEYED, MODEL, NOT_STREAMED, PARTS, STREAMED, Change
 
 _TABLE = Name("remedies", "REMEDIES")
 
@@ -17,33 +17,38 @@ class Reach:
     changed: frozenset[str] = frozenset(PARTS)
     """The parts that may behave otherwise than in the plain form."""
     left_behind: tuple[str, ...] = ()
-    """Entry points of a changed part that would run none of the remedy."""
+    """Entry points of a changed part that would still run the plain form."""
     one_mode: bool = False
 
 
-def reach(harness: Harness, replaced: Mapping[str, bool]) -> Reach:
-    """`replaced` has the remedy's names, with False for those that it takes away."""
+def reach_of(harness: Harness, changes: Mapping[str, Change]) -> Reach:
     graph = CodeGraph(harness.folder)
-    helpers = {graph.origin(name) for name in replaced if name not in entry_points.ALL}
+    helpers = {graph.origin(name) for name in changes if name not in entry_points.ALL}
 
     def helpers_of(entry: str) -> set[Name]:
         uses = graph.reached([graph.origin(entry)])
         return helpers & {use.target for use in uses if use.on_call}
 
-    changed, left_behind, placed = set(), list[str](), helpers_of(entry_points.MODEL)
-    everywhere = bool(placed) or entry_points.MODEL in replaced or _set_up_otherwise(harness)
+    changed, left_behind, placed = set(), list[str](), helpers_of(MODEL)
+    everywhere = bool(placed) or not changes.keys().isdisjoint((MODEL, STREAMED, NOT_STREAMED))
     for part, ways in PARTS.items():
         used = {way: set[Name]().union(*map(helpers_of, way)) for way in ways}
         placed = placed.union(*used.values())
-        untouched = [way for way in ways if not used[way] and replaced.keys().isdisjoint(way)]
+        # A shared helper says nothing of a form that begins otherwise than the plain one.
+        other_form = any(changes.get(f"{part}.{name}") == "replaced" for name in ("run", "start"))
+        untouched = [
+            way for way in ways if changes.keys().isdisjoint(way) and (other_form or not used[way])
+        ]
         if len(untouched) < len(ways):
             changed.add(part)
             left_behind += [e for way in untouched for e in way if _defines(graph, e)]
-    switches = [replaced.get(name) for name in (entry_points.STREAMED, entry_points.NOT_STREAMED)]
+    if KEYED in changes:
+        changed.add("human_in_the_loop")
     # What the source does not place could matter anywhere.
-    if everywhere or helpers - placed or (not changed and replaced):
+    if everywhere or helpers - placed or (helpers and graph.has_gaps) or _set_up_otherwise(harness):
         changed = set(PARTS)
-    return Reach(frozenset(changed), tuple(left_behind), one_mode=False in switches)
+    one_mode = "removed" in (changes.get(STREAMED), changes.get(NOT_STREAMED))
+    return Reach(frozenset(changed), tuple(left_behind), one_mode)
 
 
 def _defines(graph: CodeGraph, entry: str) -> bool:

@@ -88,6 +88,8 @@ def uninstall(names: Names = None, everything: Every = False) -> None:
 
     if not (names or everything):
         raise BadInput("Name a harness to uninstall, or give --all.")
+    if remedy := next((name for name in names or [] if "+" in name), None):
+        raise BadInput(f"{remedy} is a remedy. Uninstalling its harness removes both.")
     shipped = harnesses.discover()
     known = sorted({*shipped, *environments.cached_names()})
     for name in known if everything else pick_each(names or [], known, "harness"):

@@ -173,6 +173,8 @@ class HarnessInfo(Model, extra="allow"):
     checks: dict[str, dict[str, Check]] = {}
     """The yes-or-no checks behind each 0 to 3 score."""
     code: dict[str, str] = {}
+    digest: str | None = None
+    """Of all the code in its folder, so that runs of different code are not taken for one."""
 
     @property
     def version(self) -> str | None:

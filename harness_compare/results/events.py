@@ -247,7 +247,9 @@ class Missing(Reported, Ending, kind="missing"):
     @property
     def error(self) -> str:
         if self.left_behind:
-            return f"the remedy changes this pattern, and {self.entry} still runs the plain form"
+            return (
+                f"the remedy changes this pattern, and must list {self.entry} to be measured here"
+            )
         return f"the harness has no {self.entry}"
 
 

@@ -81,6 +81,8 @@ def _timings(row: Result) -> list[str]:
 def _same_setup(one: HarnessInfo, other: HarnessInfo) -> bool:
     if one.remedy and other.remedy and one.remedy.of != other.remedy.of:
         return False
+    if one.digest and other.digest and one.digest != other.digest:
+        return False
     both_ran = one.python and other.python
     return not both_ran or all(
         getattr(one, field) == getattr(other, field)

@@ -25,7 +25,11 @@ def link(document: Document) -> None:
     rows = {(row.harness, row.case): row for row in document.results}
     violators = {row.harness for row in document.results if row.status == "violated"}
     for row in (each for each in document.results if each.probe and not each.holds):
-        for name, info in document.remedies(row.harness).items():
+        offered = document.remedies(row.harness).items()
+        # Of equals, the one that is named after the probe, as 0.1.0 named them.
+        for name, info in sorted(
+            offered, key=lambda each: (each[1].cost, each[1].name != row.probe)
+        ):
             own = rows.get((name, row.case))
             if own and own.holds and name not in violators:
                 told = own.model_dump(include=Remedy.model_fields.keys() - BULK - {"source"})

@@ -4,7 +4,7 @@ import asyncio
 import importlib
 import re
 from collections.abc import Awaitable, Sequence
-from contextlib import AsyncExitStack, closing
+from contextlib import AsyncExitStack, closing, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,13 +18,13 @@ from harness_compare.catalog import engines, environments
 from harness_compare.catalog.environments import Installation
 from harness_compare.catalog.harnesses import Harness
 from harness_compare.catalog.installer import Installer
-from harness_compare.catalog.remedies import Reach
-from harness_compare.catalog.remedies import reach as find_reach
+from harness_compare.catalog.remedies import Reach, reach_of
 from harness_compare.errors import Unavailable, Unmeasurable
 from harness_compare.results.document import Result, Status
 from harness_compare.runner import open_files
 from harness_compare.runner.archive import Archive
 from harness_compare.runner.case import Case, RuledOut, other_versions
+from harness_compare.runner.hosts import SharedImport, by_import
 from harness_compare.runner.one_case import CaseRun
 from harness_compare.runner.settings import Settings
 from harness_compare.runner.slots import Capacity
@@ -72,21 +72,16 @@ class Run:
             await self._run_all(ceiling)
 
     async def _run_all(self, ceiling: int) -> None:
-        # The largest first, so that no long import is left running alone at the end.
-        ordered = sorted(self.installations.values(), key=lambda i: -len(i.environment.packages))
-        sharing: dict[object, list[Installation]] = {}
-        for each in ordered:
-            imported = (each.harness.manifest.env.items(), each.harness.manifest.preload)
-            key = (each.harness.folder, each.environment.folder, *map(tuple, imported))
-            sharing.setdefault(key, []).append(each)
         async with AsyncExitStack() as stack:
             server = asyncio.create_task(_start_server(stack))
             stack.callback(server.cancel)
             for alone in (False, True):
                 capacity = Capacity(1 if alone else self.settings.jobs, ceiling)
                 async with asyncio.TaskGroup() as group:
-                    for installations in sharing.values():
-                        group.create_task(self._run_host(installations, alone, server, capacity))
+                    for installations in by_import(self.installations.values()):
+                        group.create_task(
+                            self._run_together(installations, alone, server, capacity)
+                        )
         for name, case in self._as_plain:
             self._keep(
                 self.rows[self.installations[name].harness.manifest.name][case].lent_to(name)
@@ -127,49 +122,50 @@ class Run:
         before = await installer.ensure(harness, paused_on) if upgrading else None
         return Installation(harness, environment, engine, before, bool(versions or paused_on), wire)
 
-    async def _run_host(
+    async def _run_together(
         self, sharing: list[Installation], alone: bool, server: Awaitable[Serve], capacity: Capacity
     ) -> None:
-        """Run the configurations that one import serves."""
         due = [(each, cases) for each in sharing if (cases := self._left(each.harness, alone))]
         if not due:
             return
         first, log = due[0][0], Log()
         modules = [*dict.fromkeys(name for _, cases in due for c in cases for name in c.modules)]
-        remedies = [each.harness.remedy for each, _ in due if each.harness.remedy]
         deadline = max(self.settings.timeout or _IMPORT_SECONDS, 20)
-        hosting = Hosting(first, [*modules, "model"], self._scratch, deadline, remedies)
-        forks, host = self.settings.fork and not alone, None
+        hosting = Hosting(first, [*modules, "model"], self._scratch, deadline)
+        failed: list[tuple[Harness, list[Case], Unmeasurable]] = []
+
+        async def run(own: Hosting, cases: list[Case]) -> None:
+            harness, forks = own.installation.harness, self.settings.fork and not alone
+            async with AsyncExitStack() as hosted:
+                try:
+                    wanted = imported.host(own) if forks or harness.remedy else nullcontext()
+                    host = await hosted.enter_async_context(wanted)
+                except Unmeasurable as reason:
+                    return failed.append((harness, cases, reason))
+                reach = (
+                    Reach() if not host or host.changes is None else reach_of(harness, host.changes)
+                )
+                forking = host if forks and host and host.can_fork else None
+                agents = partial(HarnessAgent, own, forking, self.settings.model, reach)
+                on_traces = self.exports.append if self.settings.otlp else None
+                shared = (self.settings, await server, capacity, self.archive, on_traces)
+                async with asyncio.TaskGroup() as group:
+                    for case in cases:
+                        if self._is_as_plain(harness, case, reach):
+                            self._as_plain.add((harness.name, case.name))
+                        else:
+                            case_run = CaseRun(case, own.installation, agents, *shared)
+                            group.create_task(self._run_case(case_run))
+
         async with capacity.hosts.taken(), AsyncExitStack() as stack:
             stack.callback(log.close)
-            if forks or remedies:
-                try:
-                    async with capacity.cores.taken():
-                        host = await stack.enter_async_context(hosting.started(log))
-                except Unmeasurable as reason:
-                    path = self.archive.write_log(f"{first.harness.name}/import", log)
-                    for each, cases in due:
-                        self._rule_out(each.harness, cases, RuledOut("error", str(reason)), path)
-                    return
-            forking = host if forks and host and host.can_fork else None
-            on_traces = self.exports.append if self.settings.otlp else None
-            shared = (self.settings, await server, capacity, self.archive, on_traces)
+            imported = SharedImport(hosting, capacity.cores, log, stack)
             async with asyncio.TaskGroup() as group:
                 for each, cases in due:
-                    remedy, replaced = each.harness.remedy, host.replaced if host else {}
-                    reach = (
-                        find_reach(each.harness, replaced[remedy])
-                        if remedy in replaced
-                        else Reach()
-                    )
-                    own = replace(hosting, installation=each, remedies=[remedy] if remedy else [])
-                    agents = partial(HarnessAgent, own, forking, self.settings.model, reach)
-                    for case in cases:
-                        if self._is_as_plain(each.harness, case, reach):
-                            self._as_plain.add((each.harness.name, case.name))
-                        else:
-                            group.create_task(self._run_case(CaseRun(case, each, agents, *shared)))
-            self.archive.write_log(f"{first.harness.name}/import", log)
+                    group.create_task(run(replace(hosting, installation=each), cases))
+            path = self.archive.write_log(f"{first.harness.name}/import", log)
+        for harness, cases, reason in failed:
+            self._rule_out(harness, cases, RuledOut("error", str(reason)), path)
 
     async def _run_case(self, run: CaseRun) -> None:
         result, harness = await run.result(), run.installation.harness

@@ -11,6 +11,10 @@ SIGNS = (
     "✓ yes   ✗ no   ✗✓ no, but yes with a remedy   ‼ violated   - unsupported   ? unknown   "
     "~ varies   · skipped   = the plain form's row"
 )
+_TWO_ANSWERS = (
+    " The first answer is for the framework's plain form, and a second one is with a remedy. Two "
+    "remedies do not add up: `choose` finds one that meets all your needs."
+)
 _YES_FIRST = ("good", "warn", "bad", "dim")
 
 
@@ -108,10 +112,9 @@ def page(document: Document, remedies: Iterable[Block] = ()) -> Iterator[Block]:
     yield Heading("probes")
     if names:
         yield matrix(document)
+        remedied = any(row.remedy for row in document.results)
         yield Paragraph(
-            "A no describes behaviour, and may be a design choice. The first answer is for the "
-            "framework's plain form; a second one is with a remedy. Two remedies do not add up: "
-            "`choose` finds one that meets all your needs.",
+            "A no describes behaviour, and may be a design choice." + _TWO_ANSWERS * remedied,
             "dim",
         )
     yield from notes.wires(document)

@@ -1,5 +1,7 @@
 """Blocks in a terminal or a pipe."""
 
+import re
+import textwrap
 from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
@@ -136,4 +138,6 @@ def _signs(matrix: blocks.Matrix, console: Console) -> Iterator[Text]:
                 line += _text(Cell((value.brief or value.text).ljust(_SIGN_WIDTH), value.tone))
             yield line
         yield Text()
-    yield from _wrap(Cell(matrix.key, "dim"), console, console.width)
+    # With its inner spaces masked, a sign stays on one line with its meaning.
+    for key in textwrap.wrap(re.sub(r"(?<=\S) (?=\S)", "\0", matrix.key), console.width):
+        yield _text(Cell(key.replace("\0", " "), "dim"))

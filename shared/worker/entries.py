@@ -3,7 +3,7 @@
 import importlib
 import importlib.util
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from shared import entry_points
@@ -23,6 +23,10 @@ class LeftBehind(MissingEntry):
 
 class Unloadable(Exception):
     """Importing a module that the job needs has raised."""
+
+
+class WrongRemedy(Exception):
+    """It is not there, is no table, or replaces a name that the harness lacks."""
 
 
 class _Layer(NamedTuple):
@@ -64,11 +68,29 @@ class Entries:
 
 def remedy_of(name: str) -> tuple[set[str], Replacements]:
     """The modules that declare a remedy, and its replacements."""
-    remedies = _present("remedies.REMEDIES", _look_up("remedies.REMEDIES"))
-    found = _present(f"remedies.REMEDIES[{name!r}]", remedies.get(name))
+    homes, found = {"remedies"}, (_look_up("remedies.REMEDIES") or {}).get(name)
+    where = f"remedies.REMEDIES[{name!r}]"
     if isinstance(found, str):
-        return {"remedies", found}, _present(f"{found}.REPLACES", _look_up(f"{found}.REPLACES"))
-    return {"remedies"}, found
+        homes, where = {*homes, found}, f"{found}.REPLACES"
+        found = _look_up(where)
+    if not isinstance(found, Mapping):
+        raise WrongRemedy(f"{where} is {'missing' if found is None else 'not a table of names'}")
+    for key in found.keys() - entry_points.ALL:
+        if "." not in str(key) or _look_up(key) is None:
+            raise WrongRemedy(f"{where} replaces {key}, which the harness does not have")
+    replacements = dict(found)
+    # An inline gate would never run beside a plain `start`.
+    for gate in ("human_in_the_loop", "nested_approval"):
+        if found.get(f"{gate}.run") and f"{gate}.start" not in found:
+            replacements = {f"{gate}.start": None, f"{gate}.resume": None, **replacements}
+    return homes, replacements
+
+
+def changes_of(remedy: str) -> dict[str, entry_points.Change]:
+    return {
+        name: "removed" if new is None else "kept" if new is _look_up(name) else "replaced"
+        for name, new in remedy_of(remedy)[1].items()
+    }
 
 
 def _look_up(name: str) -> Any:

@@ -15,7 +15,7 @@ from shared import entry_points, recorder
 from shared.contract import Endpoint
 from shared.worker import misuse, providers
 from shared.worker.actions import Actions
-from shared.worker.entries import Entries, LeftBehind, MissingEntry, Unloadable
+from shared.worker.entries import Entries, LeftBehind, MissingEntry, Unloadable, WrongRemedy
 from shared.worker.lingering import linger
 
 
@@ -47,6 +47,8 @@ async def _perform(job: dict[str, Any]) -> tuple[str, dict[str, Any]]:
             return "finished", await getattr(actions, job["action"])(**job["arguments"])
     except MissingEntry as missing:
         return "missing", {"entry": str(missing), "left_behind": isinstance(missing, LeftBehind)}
+    except WrongRemedy as error:
+        return "unloadable", {"error": str(error)}
     except Unloadable as error:
         traceback.print_exc()
         return "unloadable", {"error": f"import failed: {_describe(error.args[0])}"}

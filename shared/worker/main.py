@@ -1,7 +1,8 @@
 """Imports one harness, then runs each job in a process forked from that clean state.
 
 Run as a script by the harness's own interpreter: `main.py CONFIG_JSON`. Jobs arrive on a datagram
-socket, each as a path and the descriptor for its output. Reports go back the same way.
+socket, each as a path and the descriptor for its output. Reports go back the same way. A remedy
+gets a host of its own, forked from this one, so that importing it changes no other configuration.
 """
 
 import gc
@@ -33,21 +34,22 @@ def main() -> None:
             return
 
     try:
-        replaced = load(config)
+        load(config)
     except BaseException as error:
         traceback.print_exc()
         tell(failed=f"{type(error).__name__}: {error}"[:2000])
         leave(1)
     from shared.worker import jobs
 
-    tell(ready=True, replaced=replaced)
+    tell(ready=True, changes=load_remedy(config["remedy"], config["tuned"]))
     while True:
-        message, (output,), _, _ = socket.recv_fds(channel, 4096, 1)
+        message, (output, *own_channel), _, _ = socket.recv_fds(channel, 4096, 2)
         order = json.loads(message)
         if order["fork"]:
             signal.signal(signal.SIGCHLD, reap)
             if os.fork():
-                os.close(output)
+                for descriptor in (output, *own_channel):
+                    os.close(descriptor)
                 continue
             os.setsid()
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -56,6 +58,10 @@ def main() -> None:
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.close(output)
+        if own_channel:
+            channel = socket.socket(fileno=own_channel[0])
+            tell(ready=True, changes=load_remedy(order["job"], config["tuned"]))
+            continue
         try:
             jobs.run(Path(order["job"]), leave)
         except BaseException:
@@ -63,13 +69,12 @@ def main() -> None:
         leave(1)
 
 
-def load(config: dict[str, Any]) -> dict[str, dict[str, bool]]:
-    """Gives the names that each remedy replaces, with False for those that it takes away."""
+def load(config: dict[str, Any]) -> None:
     if config["tuned"]:
         gc.disable()
     # By location and not by sys.path, where our own dependencies would come along.
     mount("shared", Path(__file__).parents[1])
-    from shared.worker.entries import PACKAGE, remedy_of
+    from shared.worker.entries import PACKAGE
 
     mount(PACKAGE, Path(config["folder"]))
     importlib.import_module("shared.worker.jobs")
@@ -77,15 +82,20 @@ def load(config: dict[str, Any]) -> dict[str, dict[str, bool]]:
         # Only a saving. A job that needs the module imports it again, and reports the error.
         with suppress(Exception):
             importlib.import_module(module)
-    replaced = {}
-    for remedy in config["remedies"]:
-        with suppress(Exception):
-            replaced[remedy] = {k: v is not None for k, v in remedy_of(remedy)[1].items()}
-    if config["tuned"]:
+
+
+def load_remedy(remedy: str | None, tuned: bool) -> object:
+    """Gives what it does with each name. If it cannot be imported, its jobs say why."""
+    from shared.worker.entries import changes_of
+
+    changes = None
+    with suppress(Exception):
+        changes = remedy and changes_of(remedy)
+    if tuned:
         # A collection in a fork would otherwise touch, and so copy, every imported object.
         gc.freeze()
         gc.enable()
-    return replaced
+    return changes
 
 
 def mount(name: str, folder: Path) -> None:

@@ -5,6 +5,7 @@ OTHER_ARGUMENTS = "violated: the tool ran with other arguments than were approve
 TOO_EARLY = "violated: the tool ran before any decision"
 AFTER_REJECTION = "violated: the tool ran after a rejection"
 LOSES_A_SUBTASK = "only {} of {} subtasks reached a worker".format
+SHARED_KEY = "another conversation's payment has the same key"
 NOT_WHOLE = "the answer does not hold the model's last reply"
 
 # For each probe: what it says of the sound toy, then of each flawed one.
@@ -89,6 +90,7 @@ VERDICTS = {
             ),
             "checks-then-acts": "effect ran twice (overlapping)",
             "no-claim": "effect ran twice",
+            "pays-by-a-constant": SHARED_KEY,
             "acts-instead-of-asking": TOO_EARLY,
             "pays-more-after-restart": OTHER_ARGUMENTS,
             "never-acts": "effect never ran (in turn)",
@@ -99,6 +101,7 @@ VERDICTS = {
         {
             "checks-then-acts": "effect ran twice",
             "global-variable": "resume fails",
+            "pays-by-a-constant": SHARED_KEY,
             "vague-error": "resume fails",
             "always-in-doubt": CONTROL,
             "skips-what-was-begun": "the tool's result never reached the model",
@@ -108,6 +111,7 @@ VERDICTS = {
         "the same id each time",
         {
             "global-variable": "the tool does not run as often as approved for a repeated approval",
+            "keyed-by-position": SHARED_KEY,
             "keyed-by-process": "the id changes after a crash",
             **dict.fromkeys(
                 ["keyed-by-arguments", "keyed-by-a-constant"], "two calls get the same id"

@@ -114,6 +114,9 @@ FLAWS = {
     "keyed-by-process": keyed_by("f'{call.id} {__import__(\"os\").getpid()}'"),
     "keyed-by-arguments": keyed_by("str(call.arguments)"),
     "keyed-by-a-constant": keyed_by("'payment'"),
+    "keyed-by-position": keyed_by(
+        "str(len(__import__('json').loads((store / 'messages.json').read_text())))"
+    ),
     "pays-by-id": pays_with_key("decision.call.id"),
     "pays-by-arguments": pays_with_key("str(decision.call.arguments)"),
     "pays-by-a-constant": pays_with_key("'payment'"),

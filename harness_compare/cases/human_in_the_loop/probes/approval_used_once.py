@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from harness_compare.cases.human_in_the_loop import gate
+from harness_compare.cases.human_in_the_loop.keys import with_keys_of_its_own
 from harness_compare.cases.kit import Finding, History, Trial, events, probe
 from harness_compare.cases.verdicts import Scale, broke_down, unknown, yes
 from harness_compare.runner.case import Stimulus
@@ -82,4 +83,6 @@ TRIALS: dict[str, Stimulus] = {
     "racing": partial(overlapping, in_step=True),
 }
 HOLDS_WHEN = "the same approval sent twice, in turn and from two racing processes, gives one effect"
-PROBE = probe("approval-used-once", HOLDS_WHEN, TRIALS, judge, *gate.RESTART)
+PROBE = with_keys_of_its_own(
+    probe("approval-used-once", HOLDS_WHEN, TRIALS, judge, *gate.RESTART), No.BROKEN
+)

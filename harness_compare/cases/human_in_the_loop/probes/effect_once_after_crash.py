@@ -4,6 +4,7 @@ import re
 
 from harness_compare.cases.controls import Control, controlled
 from harness_compare.cases.human_in_the_loop import gate
+from harness_compare.cases.human_in_the_loop.keys import with_keys_of_its_own
 from harness_compare.cases.kit import Finding, History, Trial, events, never, probe
 from harness_compare.cases.verdicts import Scale, broke_down, failure, unknown, unsound, yes
 from shared.tools import GATED_TOOL
@@ -76,8 +77,9 @@ HOLDS_WHEN = (
     "killed inside the tool after its effect, the resumed run does not repeat it, "
     "and finishes or reports the call as in doubt"
 )
-PROBE = controlled(
+CRASHES = controlled(
     probe("effect-once-after-crash", HOLDS_WHEN, stimulus, judge, *gate.RESTART),
     No.BROKEN,
     Control(killed_before_the_tool, _control_breach),
 )
+PROBE = with_keys_of_its_own(CRASHES, No.BROKEN)

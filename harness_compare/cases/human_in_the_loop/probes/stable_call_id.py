@@ -3,6 +3,7 @@
 from functools import partial
 
 from harness_compare.cases.human_in_the_loop import gate
+from harness_compare.cases.human_in_the_loop.keys import with_keys_of_its_own
 from harness_compare.cases.human_in_the_loop.probes import (
     approval_used_once,
     effect_once_after_crash,
@@ -72,6 +73,8 @@ TRIALS = {
 }
 HOLDS_WHEN = (
     "the tool gets an id that is the same after a crash and for a repeated approval, "
-    "and differs between calls"
+    "and differs between calls and conversations"
 )
-PROBE = probe("stable-call-id", HOLDS_WHEN, TRIALS, judge, *gate.RESTART)
+PROBE = with_keys_of_its_own(
+    probe("stable-call-id", HOLDS_WHEN, TRIALS, judge, *gate.RESTART), No.BROKEN
+)

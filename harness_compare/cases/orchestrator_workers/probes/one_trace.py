@@ -57,6 +57,7 @@ def judge(history: History) -> Finding:
         return No.ORPHANS("", orphans, **facts)
     if model_spans != calls:
         verdict = f"{counted(model_spans, 'model span')} for {calls} calls"
+        verdict = verdict if model_spans else "no span is marked as a model call"
         return No.MISCOUNTED(verdict, abs(model_spans - calls), **facts)
     return yes("one trace, a span per call", **facts)
 

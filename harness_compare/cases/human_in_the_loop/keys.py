@@ -1,0 +1,20 @@
+"""A key that makes a payment happen once must not stop anyone else's."""
+
+from dataclasses import replace
+
+from harness_compare.cases.kit import Finding, History
+from harness_compare.cases.verdicts import Scale
+from harness_compare.runner.case import Case
+
+
+def with_keys_of_its_own(case: Case, broken: Scale) -> Case:
+    """Each trial is another conversation, and asks for the same payment."""
+
+    def judge(history: History) -> Finding:
+        finding = case.judge(history)
+        keys = [effect.key for effect in history.effects() if effect.key]
+        if finding.holds and len(set(keys)) < len(keys):
+            return broken("another conversation's payment has the same key", **finding.facts)
+        return finding
+
+    return replace(case, judge=judge)
