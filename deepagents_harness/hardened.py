@@ -1,55 +1,64 @@
-"""A keyed payment, and the same guards on an agent and on each of its subagents."""
+"""A keyed payment, a model that refuses broken replies, and a call limit on every agent."""
 
 import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
+from uuid import UUID
 
 from deepagents import SubAgent, create_deep_agent
 from deepagents.middleware.subagents import GENERAL_PURPOSE_SUBAGENT
 from langchain.agents.middleware import (
     AgentMiddleware,
     ModelCallLimitMiddleware,
-    ModelRequest,
-    ModelResponse,
     ToolErrorMiddleware,
 )
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage
 
-from shared.contract import Replacements
+from shared.contract import Endpoint, Replacements
 
 from .call_id import keyed_payment
 from .human_in_the_loop import Agent
+from .model import make_model
 from .remedies import report_failure
 
 
-def require_whole(reply: AIMessage) -> None:
-    reason = reply.response_metadata.get("normalized_finish_reason")
-    if reason not in ("stop", "tool_call"):
-        raise RuntimeError(f"The model's reply is incomplete: {reason}")
-    if reply.invalid_tool_calls:
-        raise ValueError("The model's tool call is not valid JSON.")
-    # A streamed call's unfinished JSON is completed by guessing, so parse what really came.
-    for block in reply.content:
-        if isinstance(block, dict) and (raw := block.get("arguments") or block.get("partial_json")):
-            json.loads(raw)
-
-
-class WholeReplies(AgentMiddleware):
+class WholeReplies(BaseCallbackHandler):
     """Raises before the reply is saved, so a thread that goes on asks the model again."""
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
-    ) -> ModelResponse:
-        response = await handler(request)
-        for message in response.result:
-            if isinstance(message, AIMessage):
-                require_whole(message)
-        return response
+    raise_error = run_inline = True
+
+    def __init__(self) -> None:
+        self.arguments: dict[UUID, dict[object, str]] = defaultdict(lambda: defaultdict(str))
+
+    def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **_: Any) -> None:
+        for part in chunk.message.tool_call_chunks if chunk else []:
+            call = part["id"] if part["index"] is None else part["index"]
+            self.arguments[run_id][call] += part["args"] or ""
+
+    def on_llm_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
+        self.arguments.pop(run_id, None)
+
+    def on_llm_end(self, response: Any, *, run_id: UUID, **_: Any) -> None:
+        streamed = self.arguments.pop(run_id, {})
+        reply = response.generations[0][0].message
+        reason = reply.response_metadata.get("normalized_finish_reason")
+        if reason not in ("stop", "tool_call"):
+            raise RuntimeError(f"The model's reply is incomplete: {reason}")
+        if reply.invalid_tool_calls:
+            raise ValueError("The model's tool call is not valid JSON.")
+        # A streamed call's unfinished JSON is completed by guessing, so parse what really came.
+        for raw in streamed.values():
+            json.loads(raw or "{}")
 
 
-def guards() -> list[AgentMiddleware[Any, Any, Any]]:
-    return [WholeReplies(), ModelCallLimitMiddleware(run_limit=25, exit_behavior="error")]
+def checked_model(endpoint: Endpoint) -> BaseChatModel:
+    return make_model(endpoint).model_copy(update={"callbacks": [WholeReplies()]})
+
+
+def call_limit() -> AgentMiddleware[Any, Any, Any]:
+    return ModelCallLimitMiddleware(run_limit=25, exit_behavior="error")
 
 
 def create_guarded_agent(
@@ -57,14 +66,15 @@ def create_guarded_agent(
 ) -> Agent:
     # Subagents inherit tools but no middleware. That includes the built-in one, so it is restated.
     guarded: list[SubAgent] = [
-        {**each, "middleware": [*each.get("middleware", []), *guards()]}
+        {**each, "middleware": [*each.get("middleware", []), call_limit()]}
         for each in (GENERAL_PURPOSE_SUBAGENT, *subagents)
     ]
-    middleware = [*guards(), ToolErrorMiddleware(report_failure, tools=["task"])]
+    middleware = [call_limit(), ToolErrorMiddleware(report_failure, tools=["task"])]
     return create_deep_agent(model, subagents=guarded, middleware=middleware, **options)
 
 
 REPLACES: Replacements = {
+    "model.make_model": checked_model,
     "human_in_the_loop.create_deep_agent": create_guarded_agent,
     "human_in_the_loop.send_payment": keyed_payment,
 }

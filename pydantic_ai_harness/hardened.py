@@ -25,7 +25,7 @@ def send_payment(ctx: RunContext, recipient: str, amount: int) -> str:
 
 def whole(response: ModelResponse) -> ModelResponse:
     # A stream that ends early has no finish reason.
-    if response.finish_reason in ("length", None):
+    if response.finish_reason in ("length", "content_filter", "error", None):
         raise UnexpectedModelBehavior(f"the reply is cut: finish_reason={response.finish_reason}")
     return response
 

@@ -24,7 +24,7 @@ from shared.contract import Decision, Outcome
 from shared.tools import check_balance, send_payment
 
 from .addresses import answers_at, pending_at
-from .orchestrator_workers import Plan
+from .graph import Plan
 
 # A workflow's arguments are stored, so it finds its agents here, by name.
 AGENTS: dict[str | None, Agent[Any, Any]] = {}

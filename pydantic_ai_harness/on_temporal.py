@@ -30,8 +30,8 @@ from shared.contract import Decision, Endpoint, Outcome, PendingCall
 from shared.tools import check_balance, send_payment
 
 from .addresses import answers_at, pending_at
+from .graph import Plan
 from .model import make_model
-from .orchestrator_workers import Plan
 
 QUEUE = "agents"
 # A workflow's arguments are stored, so it finds its agents here, by name.

@@ -1,58 +1,23 @@
-# mypy cannot read pydantic_graph's type variables, which use `infer_variance`.
-# mypy: disable-error-code="type-arg, attr-defined"
-
-from dataclasses import dataclass
-
-from pydantic import BaseModel
-from pydantic_ai import Agent
+from pydantic_ai import Agent, RunContext
 from pydantic_ai.models import Model
-from pydantic_graph import Graph, GraphBuilder, StepContext, reduce_list_append
 
 from shared import prompts
-
-
-class Plan(BaseModel):
-    subtasks: list[str]
-
-
-@dataclass
-class State:
-    task: str
 
 
 def researcher(model: Model) -> Agent:
     return Agent(model, name=prompts.WORKER_NAME, instructions=prompts.WORKER)
 
 
-def build(model: Model) -> Graph[State, None, None, str]:
-    planner = Agent(model, name="planner", instructions=prompts.PLANNER, output_type=Plan)
+def build(model: Model) -> Agent:
+    orchestrator = Agent(model, name="orchestrator", instructions=prompts.ORCHESTRATOR)
     worker = researcher(model)
-    synthesizer = Agent(model, name="synthesizer", instructions=prompts.SYNTHESIZER)
-    g = GraphBuilder(state_type=State, output_type=str)
 
-    @g.step
-    async def plan(ctx: StepContext[State, None, None]) -> list[str]:
-        return (await planner.run(ctx.state.task)).output.subtasks
+    @orchestrator.tool(name=prompts.WORKER_NAME, description=prompts.WORKER_DESCRIPTION)
+    async def research(ctx: RunContext, subtask: str) -> str:
+        return (await worker.run(subtask, usage=ctx.usage)).output
 
-    @g.step
-    async def research(ctx: StepContext[State, None, str]) -> str:
-        return (await worker.run(ctx.inputs)).output
-
-    @g.step
-    async def synthesize(ctx: StepContext[State, None, list[str]]) -> str:
-        request = prompts.synthesis_request(ctx.state.task, ctx.inputs)
-        return (await synthesizer.run(request)).output
-
-    collect = g.join(reduce_list_append, initial_factory=list[str])
-    g.add(
-        g.edge_from(g.start_node).to(plan),
-        g.edge_from(plan).map().to(research),
-        g.edge_from(research).to(collect),
-        g.edge_from(collect).to(synthesize),
-        g.edge_from(synthesize).to(g.end_node),
-    )
-    return g.build()
+    return orchestrator
 
 
 async def run(model: Model, task: str) -> str:
-    return await build(model).run(state=State(task))
+    return (await build(model).run(task)).output

@@ -2,7 +2,7 @@ from shared.contract import Remedies
 
 REMEDIES: Remedies = {
     "hardened": "hardened",
-    "delegated": "delegated",
+    "graph": "graph",
     "dbos": "dbos_capabilities",
     "temporal": "temporal_capabilities",
 }
