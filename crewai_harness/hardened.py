@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from shared.contract import Decision, Outcome, PendingCall, Policy, Replacements
 from shared.tools import send_payment_once
 
-from . import saved_fan_out
+from . import nested_approval, saved_fan_out
 from .human_in_the_loop import build
 from .strict_gate import gate, hooked
 from .whole_replies import ask
@@ -99,4 +99,6 @@ REPLACES: Replacements = {
     "human_in_the_loop.start": start,
     "human_in_the_loop.resume": resume,
     "capabilities.start_with_policy": start,
+    # A coworker's call goes through the same strict gate, but is decided inline.
+    "nested_approval.run": nested_approval.run,
 }

@@ -9,6 +9,7 @@ from dapr_agents.llm.chat import ChatClientBase
 
 from shared.contract import Replacements
 
+from . import capabilities
 from .capabilities import complete, orchestrator_with
 
 
@@ -31,4 +32,9 @@ REPLACES: Replacements = {
     "orchestrator_workers.run": run,
     "capabilities.orchestrator_with": build,
     "capabilities.WorkflowRuntime": wide_runtime,
+    # These run the same orchestrator, by the two lines above.
+    "capabilities.run_capped": capabilities.run_capped,
+    "capabilities.run_with_usage": capabilities.run_with_usage,
+    "capabilities.start_fan_out": capabilities.start_fan_out,
+    "capabilities.cancel_fan_out": capabilities.cancel_fan_out,
 }

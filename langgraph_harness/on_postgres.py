@@ -14,7 +14,7 @@ from langgraph.graph.state import CompiledStateGraph
 from shared.contract import Replacements, Usage
 
 from . import streaming
-from .capabilities import metered
+from .capabilities import metered, start_fan_out
 from .orchestrator_workers import State, build
 
 
@@ -60,6 +60,7 @@ REPLACES: Replacements = {
     "orchestrator_workers.run": run,
     "capabilities.run_capped": run_capped,
     "capabilities.run_with_usage": run_with_usage,
+    "capabilities.start_fan_out": start_fan_out,
     "streaming.STREAMED": {
         **streaming.STREAMED,
         "on_postgres.run": run_streamed,

@@ -29,7 +29,13 @@ from shared.contract import Decision, Outcome, PendingCall, Policy, Replacements
 from shared.tools import FREE_TOOL
 
 from .call_id import keyed_tools
-from .capabilities import orchestrator_with, session_per_message
+from .capabilities import (
+    cancel_fan_out,
+    orchestrator_with,
+    run_capped,
+    run_with_usage,
+    session_per_message,
+)
 from .human_in_the_loop import session
 from .results import answer
 
@@ -145,6 +151,9 @@ REPLACES: Replacements = {
     "capabilities.start_with_policy": start_with_policy,
     "orchestrator_workers.run": run,
     "capabilities.fan_out": fan_out,
+    "capabilities.run_capped": run_capped,
+    "capabilities.run_with_usage": run_with_usage,
+    "capabilities.cancel_fan_out": cancel_fan_out,
     "capabilities.start_fan_out": run_resumably,
     "capabilities.resume_fan_out": run_resumably,
 }
