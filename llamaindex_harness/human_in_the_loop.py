@@ -33,7 +33,7 @@ async def gated_payment(ctx: Context, recipient: str, amount: int) -> str:
         requirements={"call_id": call.id},
     )
     if not decision.approved:
-        return f"Rejected: {decision.reason}"
+        return "Cancelled by the user"
     return send_payment(recipient, amount)
 
 
