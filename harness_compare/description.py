@@ -18,8 +18,6 @@ from harness_compare.runner.case import Case, Rows
 from harness_compare.runner.run import Run
 from harness_compare.runner.slots import usable_cores
 
-_TASKS = ("orchestrator-workers", "human-in-the-loop/approve")
-
 
 def document(run: Run, cases: Sequence[Case]) -> Document:
     baselines: list[Rows] = [run.rows[h.name] for h in run.harnesses if h.manifest.baseline]
@@ -91,21 +89,13 @@ def _remedy(harness: Harness, code: dict[str, str]) -> RemedyInfo:
     )
 
 
-def _extra_bytes(own: Rows, plain: Rows) -> int | None:
-    sizes = [
-        rows[c].facts.get("request_bytes") if c in rows else None
-        for rows in (own, plain)
-        for c in _TASKS
-    ]
-    known = [size for size in sizes if isinstance(size, int)]
-    return sum(known[: len(_TASKS)]) - sum(known[len(_TASKS) :]) if known == sizes else None
-
-
 def _describe(harness: Harness, run: Run) -> HarnessInfo:
     info = declared(harness)
     info.asked_versions = run.settings.versions.applied_to(harness, run.harnesses).labels
     if info.remedy:
-        info.remedy.bytes = _extra_bytes(run.rows[harness.name], run.rows.get(info.remedy.of, {}))
+        info.remedy.bytes = remedies.extra_bytes(
+            run.rows[harness.name], run.rows.get(info.remedy.of, {})
+        )
     if installation := run.installations.get(harness.name):
         info.packages = installation.environment.packages
         own = map(canonicalize_name, harness.manifest.packages)

@@ -77,8 +77,9 @@ def _refresh(document: Document, harness: Harness) -> None:
         derived, now.checks = derive(harness, None, rows, [])
         for fact in (*dimensions.FROM_HARNESS, *checks.SCORES):
             rows[SCORECARD].facts[fact] = derived.facts[fact]
-    if then.remedy and now.remedy:
-        now.remedy.bytes = then.remedy.bytes
+    if now.remedy:
+        plain = {row.case: row for row in document.only(now.remedy.of).results}
+        now.remedy.bytes = remedies.extra_bytes(rows, plain)
     observed = {field: getattr(then, field) for field in _OBSERVED}
     document.harnesses[harness.name] = now.model_copy(update=observed)
 

@@ -8,9 +8,9 @@ import os
 import warnings
 
 import pytest
-from support import SHIPPED, compare, require
+from support import SHIPPED, compare, installed, require
 
-from harness_compare.catalog import engines
+from harness_compare.catalog import engines, harnesses
 from harness_compare.errors import Unavailable
 from harness_compare.results import changes, saved
 from maintenance import publish
@@ -71,16 +71,27 @@ def check(then, now, name, tmp_path):
     assert differences(then, now, name) == [], REPUBLISH
 
 
+def test_the_scorecard_gives_the_published_facts(tmp_path):
+    compare("scorecard", "--only", ",".join(installed()), "--repeat", 1, "--out", tmp_path)
+    fresh = saved.load_all([str(tmp_path)])
+    assert set(installed()) <= set(fresh.harnesses)
+    for name, info in fresh.harnesses.items():
+        then = published(harnesses.find(name, SHIPPED)).only(name)
+        if info.engine == then.info(name).engine:
+            assert info.checks == then.info(name).checks, REPUBLISH
+            assert differences(then, fresh.only(name), name) == [], REPUBLISH
+
+
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_plain_form_gives_the_published_facts(name, tmp_path):
     require(name)
     then = published(SHIPPED[name]).only(name)
-    now = measured(tmp_path, name, ["run"], ["probe"], ["scorecard", "--repeat", 1])
-    observed = {"python", "packages", "engine", "engine_note"}
+    now = measured(tmp_path, name, ["run"], ["probe"])
+    observed = {"python", "packages", "engine", "engine_note", "checks"}
     assert now.info(name).model_dump(exclude=observed) == then.info(name).model_dump(
         exclude=observed
     ), REPUBLISH
-    assert set(now.cases) == set(then.cases)
+    assert {*now.cases, "scorecard"} == set(then.cases)
     check(then, now, name, tmp_path)
 
 

@@ -12,12 +12,19 @@ def test_new_writes_a_harness_that_runs_beside_its_origin(tmp_path):
     assert "--hash=sha256:" in (folder / "requirements.txt").read_text()
     probes = ["approval-survives-restart", "nested-approval", "survives-worker-failure"]
     try:
-        ran = compare_json("probe", *probes, "--only=langgraph", "--harness=my-agent", cwd=tmp_path)
+        ran = compare_json(
+            "probe",
+            *probes,
+            "--only=langgraph",
+            "--harness=my-agent",
+            "--no-remedies",
+            cwd=tmp_path,
+        )
     finally:
         compare("uninstall", "my-agent")
     answers = {name: [] for name in ran.document["harnesses"]}
     for result in ran.document["results"]:
-        answers[result["harness"]].append((result["holds"], (result["remedy"] or {}).get("holds")))
+        answers[result["harness"]].append(result["holds"])
     assert ran.code == 0 and answers["my-agent"] == answers["langgraph"]
 
 

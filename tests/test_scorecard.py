@@ -10,6 +10,7 @@ from support import compare, compare_json
 from harness_compare.cases.harness_files import own_code
 from harness_compare.cases.scorecard import DEFINITIONS, checks, source
 from harness_compare.catalog import harnesses
+from harness_compare.results import saved
 from harness_compare.runner.slots import usable_cores
 
 PREAMBLE = "Be very careful. " * 10
@@ -49,10 +50,13 @@ def test_the_baseline_is_always_a_row(scored):
 
 
 def test_overhead_is_over_the_baseline_of_the_same_shape(scored):
-    planned, delegated = (scored[0][name]["facts"] for name in ("plain", "vanilla+delegated"))
-    assert (planned["fan_out"], planned["overhead_over"]) == ("planned", "vanilla")
-    assert (delegated["overhead_over"], delegated["overhead_bytes"]) == ("vanilla+delegated", 0)
-    assert delegated["request_bytes"] > scored[0]["vanilla"]["facts"]["request_bytes"]
+    assert scored[0]["plain"]["facts"]["overhead_over"] == "vanilla"
+    assert "vanilla+delegated" not in scored[0], "no row needs it"
+    published = {row.harness: row.facts for row in saved.load(saved.PUBLISHED).of_case("scorecard")}
+    for facts in published.values():
+        baseline = published[facts["overhead_over"]]
+        assert baseline["fan_out"] == facts["fan_out"] and baseline["overhead_bytes"] == 0
+        assert facts["overhead_content_bytes"] == facts["content_bytes"] - baseline["content_bytes"]
 
 
 def test_every_check_has_a_definition():
@@ -108,7 +112,7 @@ def test_a_busy_machine_gives_no_timings(tmp_path):
     spin = [sys.executable, "-c", "for _ in range(10**10): pass"]
     spinners = [subprocess.Popen(spin, start_new_session=True) for _ in range(3 * usable_cores())]
     try:
-        ran = compare_json("scorecard", "--only", "vanilla", "--repeat", 1)
+        ran = compare_json("scorecard", "--only", "vanilla", "--repeat", 1, "--topic", "tea")
     finally:
         for each in spinners:
             each.kill()

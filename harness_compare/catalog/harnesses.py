@@ -21,6 +21,8 @@ class Harness:
     manifest: Manifest
     named: bool = False
     """Asked for by name, so that skipping it is a failure to measure."""
+    standby: bool = False
+    """A further baseline, which runs only if a result needs it to compare with."""
     remedy: str | None = None
     plain: "Harness | None" = None
     """What its remedy is laid over."""
@@ -124,10 +126,8 @@ def select(
         wanted = not only or plain.name in named
         looked_at = (remedies and wanted) or plain.folder in found_in or plain.manifest.baseline
         for each in [plain, *(plain.remedies if looked_at else ())]:
-            if (
-                each.name in named
-                or (wanted and (remedies or each is plain))
-                or (baseline and each.manifest.baseline)
-            ):
+            if each.name in named or (wanted and (remedies or each is plain)):
                 chosen.append(replace(each, named=each.name in named))
+            elif baseline and each.manifest.baseline:
+                chosen.append(replace(each, standby=each is not plain))
     return chosen

@@ -1,8 +1,10 @@
 """Sets the rows of a run's remedies beside those of their plain forms."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from harness_compare.results.document import BULK, Document, Remedy, Result
+
+_TASKS = ("orchestrator-workers", "human-in-the-loop/approve")
 
 
 def under_the_contract(row: Result, contract: Iterable[Result]) -> Result:
@@ -11,13 +13,23 @@ def under_the_contract(row: Result, contract: Iterable[Result]) -> Result:
     if not broken or not row.holds:
         return row
     why = f"the remedy fails {broken.case}: {broken.reason}"
-    if broken.status == "error" and not broken.agent_broke:
+    answer: dict[str, object] = {"holds": False, "verdict": why}
+    if broken.status == "violated":
+        answer |= {"status": "violated", "reason": why}
+    elif not broken.agent_broke:
         answer = {"status": "error", "holds": None, "verdict": "unknown", "reason": why}
-    else:
-        reason = why if broken.status == "violated" else None
-        answer = {"status": "violated" if reason else "ok", "reason": reason, "verdict": why}
-        answer["holds"] = False  # type: ignore[assignment]
     return row.model_copy(update={**answer, "repeats": None, "same_as": None})
+
+
+def extra_bytes(own: Mapping[str, Result], plain: Mapping[str, Result]) -> int | None:
+    """Given each one's rows by case. It leaves out what differs between runs, such as durations."""
+
+    def total(rows: Mapping[str, Result]) -> int | None:
+        done = [rows[case] for case in _TASKS if case in rows and rows[case].status == "ok"]
+        return sum(row.normalised_bytes or 0 for row in done) if len(done) == len(_TASKS) else None
+
+    ours, theirs = total(own), total(plain)
+    return None if ours is None or theirs is None else ours - theirs
 
 
 def link(document: Document) -> None:

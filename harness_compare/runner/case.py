@@ -1,6 +1,6 @@
 """The shape of a case: stimuli that drive trials, and a pure judge of their history."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -50,6 +50,8 @@ class Case:
     builds_on: tuple["Case", ...] = ()
     """These run too, for `derive` to read. They get no rows of their own."""
     derive: Derive | None = None
+    lacks_baseline: Callable[[Iterable[Rows]], bool] = lambda _: False
+    """Given every harness's rows: whether the baselines on standby must run as well."""
     settings: Mapping[str, Fact] = field(default_factory=dict)
 
     @property

@@ -11,12 +11,15 @@ from harness_compare.catalog.environments import Installation
 from harness_compare.runner.slots import Slots
 
 
-def by_import(installations: Iterable[Installation]) -> list[list[Installation]]:
-    """The largest first, so that no long import is left running alone at the end."""
+def by_import(installations: Iterable[Installation], apart: bool) -> list[list[Installation]]:
+    """The largest first, so that no long import is left running alone at the end.
+
+    `apart`, none shares: one that is being timed must not have another importing beside it.
+    """
     sharing: dict[object, list[Installation]] = {}
     for each in sorted(installations, key=lambda each: -len(each.environment.packages)):
         manifest = each.harness.manifest
-        at_import = (*manifest.env.items(), *manifest.preload)
+        at_import = (each.harness.name * apart, *manifest.env.items(), *manifest.preload)
         sharing.setdefault((each.harness.folder, each.environment.folder, at_import), []).append(
             each
         )

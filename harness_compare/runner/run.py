@@ -67,9 +67,19 @@ class Run:
     async def measure(self) -> None:
         ceiling = open_files.cases_at_once(self.settings.connections)
         with closing(Installer(self._scratch, self._observer.announce)) as installer:
-            # All installs end first, so that none disturbs a measurement.
-            await asyncio.gather(*(self._prepare(harness, installer) for harness in self.harnesses))
-            await self._run_all(ceiling)
+            standby = [harness for harness in self.harnesses if harness.standby]
+            await self._measure([h for h in self.harnesses if not h.standby], installer, ceiling)
+            if any(
+                c.lacks_baseline(self.rows.values()) for h in standby for c in self._cases[h.name]
+            ):
+                await self._measure(standby, installer, ceiling)
+            else:
+                self.harnesses = [harness for harness in self.harnesses if not harness.standby]
+
+    async def _measure(self, harnesses: list[Harness], installer: Installer, ceiling: int) -> None:
+        # All installs end first, so that none disturbs a measurement.
+        await asyncio.gather(*(self._prepare(harness, installer) for harness in harnesses))
+        await self._run_all(ceiling)
 
     async def _run_all(self, ceiling: int) -> None:
         async with AsyncExitStack() as stack:
@@ -78,11 +88,12 @@ class Run:
             for alone in (False, True):
                 capacity = Capacity(1 if alone else self.settings.jobs, ceiling)
                 async with asyncio.TaskGroup() as group:
-                    for installations in by_import(self.installations.values()):
+                    for installations in by_import(self.installations.values(), apart=alone):
                         group.create_task(
                             self._run_together(installations, alone, server, capacity)
                         )
-        for name, case in self._as_plain:
+        while self._as_plain:
+            name, case = self._as_plain.pop()
             self._keep(
                 self.rows[self.installations[name].harness.manifest.name][case].lent_to(name)
             )
@@ -205,7 +216,7 @@ class Run:
                 result.reason = f"{result.reason}. If its environment is damaged, run `{command}`"
             result.note = installation.harness.manifest.notes.get(result.probe or "")
         self.rows[result.harness][result.case] = result
-        done = sum(map(len, self.rows.values())) + len(self._as_plain) * (not result.same_as)
+        done = sum(map(len, self.rows.values())) + len(self._as_plain)
         self._observer.advance(done, sum(map(len, self._cases.values())))
 
 

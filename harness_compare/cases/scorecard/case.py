@@ -1,7 +1,7 @@
 """The scorecard as a case: its trials, its judge, and the facts that no history holds."""
 
 import statistics
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -45,9 +45,15 @@ def case(repeat: int, price_as: str | None, live_model: str | None) -> Case:
         alone=True,
         builds_on=tuple(selection.probes()[probe] for probe, _, _ in checks.BY_PROBE.values()),
         derive=derive,
+        lacks_baseline=_has_a_delegated_fan_out,
         settings={"repeats": repeat, "price_as": priced, "priced_on": str(prices.PRICED_ON)},
     )
     return checked(scorecard)
+
+
+def _has_a_delegated_fan_out(measured: Iterable[Rows]) -> bool:
+    shapes = (rows[SCORECARD].facts.get("fan_out") for rows in measured if SCORECARD in rows)
+    return "delegated" in shapes
 
 
 def judge(price_as: str, history: History) -> Finding:
