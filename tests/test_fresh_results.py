@@ -37,8 +37,9 @@ def measured(folder, name, *commands):
 
 
 def differences(then, now, name):
-    # A cell that is published as varying has no repeatable answer.
-    varying = {r.case for r in then.results if r.status == "ok" and r.probe and r.holds is None}
+    # A cell whose repeats were published as differing has no repeatable answer.
+    varying = {r.case for r in then.results if r.repeats and "verdict" in r.repeats.unsteady}
+    varying |= {r.case for r in then.results if r.status == "ok" and r.probe and r.holds is None}
     if any(origin.machine["cores"] != os.cpu_count() for origin in then.measured):
         # Some frameworks fan out on Python's default thread pool, which is sized by the cores.
         varying.add("probe/parallel-fan-out")
