@@ -80,7 +80,7 @@ def test_a_cell_opens_its_evidence(open_report):
 def test_timelines_charts_spans_and_code_are_there_in_light_and_dark(open_report):
     page = open_report()
     assert page.locator(".timeline").count() == page.locator(".chart > div").count() == 15
-    assert page.locator("#spans details").count() == 14
+    assert page.locator("#spans details").count() == 15
     page.get_by_label("Right").select_option("langgraph")
     left, right = page.locator("#code pre").all_inner_texts()
     assert "asyncio.gather" in left and "Send(" in right

@@ -39,7 +39,8 @@ def page(
         for candidate in (c for c in found if c.standing == standing):
             version = document.info(candidate.configuration).version or ""
             label = Cell(f"{candidate.configuration} {version}".strip(), tone)
-            lines.append((label, _account(document, candidate, with_links)))
+            first, *rest = _account(document, candidate, with_links)
+            lines += [(label, first), *(("", each) for each in rest)]
         if lines:
             yield Heading(title, 2)
             yield Items(lines)
@@ -99,7 +100,7 @@ def _outcome(document: Document, found: list[Candidate]) -> str:
     return unneeded * choice.baseline_suffices(document, found) + tally
 
 
-def _account(document: Document, candidate: Candidate, with_links: bool) -> str:
+def _account(document: Document, candidate: Candidate, with_links: bool) -> list[str]:
     """What the configuration is, and the needs that decide where it stands."""
     wanted = "qualifies" if candidate.standing == "with_remedy" else candidate.standing
     deciding = [
@@ -107,14 +108,14 @@ def _account(document: Document, candidate: Candidate, with_links: bool) -> str:
         for need, result in candidate.evidence.items()
         if choice.standing(result) == wanted and result not in candidate.violations
     ]
-    told = "; ".join([*_violations(candidate), *deciding])
+    told = [*_violations(candidate), *deciding]
     if remedy := document.info(candidate.configuration).remedy:
         link = f" ({remedy.source})" * bool(with_links and remedy.source)
-        return f"{remedy.what}{link}. Cost: {remedies.cost(remedy)}. {told}"
+        return [f"{remedy.what}{link}. Cost: {remedies.cost(remedy)}.", *told]
     probe = candidate.configuration.partition("+")[2]
     if (row := document.find(candidate.framework, PROBE_PREFIX + probe)) and row.remedy:
         link = f" ({row.remedy.source})" * bool(with_links and row.remedy.source)
-        return f"{row.remedy.what}{link}, which this run tried on {probe} alone. {told}"
+        return [f"{row.remedy.what}{link}, which this run tried on {probe} alone.", *told]
     return told
 
 

@@ -32,7 +32,9 @@ def _block(block: Block) -> str:
             return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *body))
         case blocks.Items(lines):
             return "\n".join(
-                f"- **{escape(label)}**: {escape(value)}" if escape(label) else f"- {escape(value)}"
+                f"- **{escape(label)}**: {escape(value)}"
+                if escape(label)
+                else f"    - {escape(value)}"
                 for label, value in lines
             )
         case blocks.Verbatim(text, language):

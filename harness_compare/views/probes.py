@@ -8,7 +8,7 @@ from harness_compare.views import harness_notes as notes
 from harness_compare.views.blocks import Block, Cell, Column, Heading, Items, Matrix, Paragraph
 
 SIGNS = (
-    "✓ yes   ✗ no   ✗✓ no, but yes with a remedy   ‼ violated   - unsupported   ? unknown   "
+    "✓ yes   ✗ no   ✗✓ -✓ yes only with a remedy   ‼ violated   - unsupported   ? unknown   "
     "~ varies   · skipped   = the plain form's row"
 )
 _TWO_ANSWERS = (
