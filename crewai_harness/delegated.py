@@ -29,7 +29,7 @@ async def run(model: BaseLLM, task: str) -> str:
 
 
 async def run_with_usage(model: BaseLLM, task: str) -> Usage:
-    usage = (await build(model, task).kickoff_async()).token_usage
+    usage = (await build(model, task).kickoff_async()).token_usage  # type: ignore[union-attr, unused-ignore]
     return Usage(usage.prompt_tokens, usage.completion_tokens)
 
 

@@ -48,7 +48,7 @@ class Research(Flow[State]):
             except Exception as error:
                 return f"The subtask {subtask!r} failed: {error}"
             self.save("research")
-        return self.state.findings[subtask]
+        return self.state.findings[subtask]  # type: ignore[no-any-return, unused-ignore]
 
     def save(self, step: str) -> None:
         # @persist would save only when the whole step has ended.

@@ -78,7 +78,7 @@ def passes(harness: harnesses.Harness) -> bool:
     cache = ROOT / ".mypy_cache" / harness.name
     cache.mkdir(parents=True, exist_ok=True)
     (program := cache / "meets_the_contract.py").write_text(conformance(harness.folder))
-    command += ["--cache-dir", str(cache), str(program), *map(str, files_of(harness))]
+    command += ["--cache-dir", str(cache), str(program), *map(str, sorted(files_of(harness)))]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     print(f"{harness.name}: {(done.stdout + done.stderr).strip()}", flush=True)
     return done.returncode == 0
