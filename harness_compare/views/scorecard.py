@@ -17,14 +17,14 @@ GROUPS = {
         "content_bytes": "content",
         "cost_usd": "USD",
     },
-    "Overhead over the baseline of the same shape": {
-        "overhead_over": "baseline",
+    "Overhead over the baseline": {
+        "fan_out": "fan-out",
         "overhead_calls": "calls",
         "overhead_content_bytes": "content",
         "overhead_prompt_bytes": "prompt",
         "overhead_tool_schema_bytes": "schemas",
         "overhead_history_bytes": "history",
-        "overhead_bytes": "bytes, if same API",
+        "overhead_bytes": "same-API bytes",
     },
     "Speed and memory": {
         "latency_ms": "task ms",
@@ -46,7 +46,7 @@ GROUPS = {
 }
 SCORES = ("observability", "eval_surface", "portability", "recovery")
 _PARTS = ("prompt_bytes", "tool_schema_bytes", "history_bytes", "other_bytes")
-_SHOWN_OTHERWISE = (*_PARTS, "overhead_other_bytes", "engine", "services")
+_SHOWN_OTHERWISE = (*_PARTS, "overhead_other_bytes", "overhead_over", "engine", "services")
 
 
 def page(document: Document) -> Iterator[Block]:
@@ -60,7 +60,9 @@ def page(document: Document) -> Iterator[Block]:
     for title, facts in {**GROUPS, "Further facts": further}.items():
         measured = [row for row in rows if any(row.facts.get(fact) is not None for fact in facts)]
         if measured:
-            yield Heading(title, 2)
+            # 0.1.0 had one baseline for both shapes.
+            by_shape = "overhead_calls" in facts and "overhead_over" in measured[0].facts
+            yield Heading(title + " of the same shape" * by_shape, 2)
             yield _table(measured, facts)
     if needy := [row for row in rows if row.facts.get("services") not in (None, "none")]:
         yield Items(
@@ -87,7 +89,12 @@ def method(document: Document) -> str:
 
 def _table(rows: list[Result], facts: dict[str, str]) -> Table:
     columns = [
-        Column(title, numeric=not any(isinstance(row.facts.get(fact), str) for row in rows))
+        Column(
+            title,
+            numeric=not any(isinstance(row.facts.get(fact), str) for row in rows),
+            # The next table has it too.
+            optional=fact == "fan_out" and "request_bytes" in facts,
+        )
         for fact, title in facts.items()
     ]
     body: list[list[Cell | str]] = [[row.harness, *(shown(row, f) for f in facts)] for row in rows]
