@@ -19,7 +19,7 @@ from harness_compare.results import saved
 from harness_compare.results.document import TIMINGS, Document, Result
 from harness_compare.results.merging import merge
 from maintenance import generated_docs
-from maintenance.refresh import Outdated, changed_code, refreshed
+from maintenance.refresh import Outdated, refreshed
 
 COMMANDS = ("run", "scorecard", "probe")
 _UNMEASURED = ("error", "skipped")
@@ -89,7 +89,7 @@ def updated(name: str, old: Document | None, runs: dict[str, Document]) -> Docum
         parts.append(part)
     document = merge(parts)
     if any(" #" in each for each in document.harnesses):
-        raise Outdated(f"{name}: its other rows were measured on other packages or another engine")
+        raise Outdated(f"{name}: its other rows are from other packages, code or engines")
     # Of a harness's description and the settings, the new wins over the kept.
     newest = merge([document, *(run.with_remedies(name) for run in runs.values())])
     own = {"results", "questions", "origins"}
@@ -114,11 +114,7 @@ def measured(chosen: list[Harness], commands: list[str], repeat: int) -> dict[st
             if gap := next(gaps(runs[command].with_remedies(name)), None):
                 warn(f"{name} is not published: {gap}.")
                 names.remove(name)
-    new = {name: updated(name, old.get(name), runs) for name in names}
-    for name in old.keys() & new.keys():
-        if any(changed_code(old[name].info(n), info) for n, info in new[name].harnesses.items()):
-            warn(f"{name}: the rows of {' and '.join(kept)} were measured on its earlier code.")
-    return new
+    return {name: updated(name, old.get(name), runs) for name in names}
 
 
 def warn_of_a_moved_baseline(document: Document) -> None:

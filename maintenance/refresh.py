@@ -11,7 +11,7 @@ from harness_compare.catalog.environments import Environment, Installation
 from harness_compare.catalog.harnesses import Harness
 from harness_compare.results import remedies
 from harness_compare.results.document import Document, HarnessInfo, Result
-from harness_compare.runner.case import Case, RuledOut
+from harness_compare.runner.case import Case, RuledOut, claimed
 
 _OBSERVED = ("versions", "packages", "python", "wire", "engine", "engine_note")
 
@@ -71,7 +71,7 @@ def _refresh(document: Document, harness: Harness) -> None:
     rows = {row.case: row for row in document.results if row.harness == harness.name}
     for name, probe in selection.probes().items():
         if row := rows.get(probe.name):
-            _reword(row, probe, harness.plain if harness.plain and row.same_as else harness)
+            _reword(row, probe, harness.base if row.same_as else harness)
             document.questions[name] = str(probe.holds_when)
     if SCORECARD in rows:
         derived, now.checks = derive(harness, None, rows, [])
@@ -97,8 +97,8 @@ def _reword(row: Result, probe: Case, harness: Harness) -> None:
 
 
 def _unsupported(probe: Case, harness: Harness) -> RuledOut | None:
-    if claim := harness.manifest.unsupported.get(str(probe.probe)):
-        return RuledOut("unsupported", claim.reason, claim.source)
+    if claim := claimed(harness, probe):
+        return claim
     # What is unsupported follows from the manifest alone, so nothing need be installed.
     uninstalled = Installation(harness, cast(Environment, None))
     unmet = filter(None, (need(uninstalled) for need in probe.needs))

@@ -15,8 +15,6 @@ from harness_compare.catalog import environments, harnesses
 from harness_compare.runner.slots import usable_cores
 from shared import contract
 
-PLAIN_PINS = "requirements.txt"
-
 
 def defined_in(file: Path) -> set[str]:
     """The names that a module binds itself."""
@@ -57,11 +55,9 @@ def conformance(folder: Path) -> str:
 
 def files_of(harness: harnesses.Harness) -> set[Path]:
     """A remedy with requirements of its own has the files that only it can import."""
-    own_pins = [
-        each for each in (harness.plain or harness).remedies if each.pins.name != PLAIN_PINS
-    ]
+    own_pins = [each for each in harness.base.remedies if each.has_own_pins]
     apart = [{harness.folder / name for name in remedy_code(each)} for each in own_pins]
-    if harness.pins.name != PLAIN_PINS:
+    if harness.has_own_pins:
         sharing = (each for each in own_pins if each.pins == harness.pins)
         return {harness.folder / name for each in sharing for name in remedy_code(each)}
     # run.py hands over to harness_compare, so it is checked with that.

@@ -26,8 +26,7 @@ BY_PLATFORM = {"packages", "install_mb"}
 
 def published(harness):
     """In today's words, so that a rewording is no difference."""
-    plain = harness.plain or harness
-    return refreshed(publish.read(plain.name), plain)
+    return refreshed(publish.read(harness.base.name), harness.base)
 
 
 def measured(folder, name, *commands):

@@ -33,9 +33,7 @@ class HarnessAgent:
         one_mode = reach.one_mode or installation.wire in manifest.one_mode_wires
         self.switches_streaming = (harness.folder / "streaming.py").exists() and not one_mode
         # The baseline's one package is the HTTP client, which is no part of any framework either.
-        framework = (
-            [] if (harness.plain or harness).manifest.baseline else manifest.packages or None
-        )
+        framework = [] if harness.base.manifest.baseline else manifest.packages or None
         self._for_each_job: dict[str, object] = {
             "model": model,
             "wire": installation.wire,

@@ -10,7 +10,7 @@ from pydantic import create_model
 
 from harness_compare import cases
 from harness_compare.cases.pattern import Declaration
-from harness_compare.catalog.harnesses import MANIFEST, Harness
+from harness_compare.catalog.harnesses import Harness, declared_in
 from harness_compare.errors import BadInput, pick
 from harness_compare.toml_files import Strict, validated
 
@@ -24,7 +24,11 @@ def _sections() -> type[Strict]:
 
 
 def declarations(harness: Harness) -> dict[str, Declaration]:
-    return dict(validated(_where(harness), _sections(), harness.manifest.model_extra))
+    return dict(
+        validated(
+            declared_in(harness.folder, harness.remedy), _sections(), harness.manifest.model_extra
+        )
+    )
 
 
 def check_manifest(harness: Harness) -> None:
@@ -34,11 +38,7 @@ def check_manifest(harness: Harness) -> None:
         try:
             raise BadInput(f"Spell the probe {probe!r} as {pick(probe, known, 'probe')!r}.")
         except BadInput as error:
-            raise BadInput(f"{_where(harness)}: {error}") from None
-
-
-def _where(harness: Harness) -> str:
-    return f"{harness.folder / MANIFEST}" + f", remedies.{harness.remedy}" * bool(harness.remedy)
+            raise BadInput(f"{declared_in(harness.folder, harness.remedy)}: {error}") from None
 
 
 def own_code(harness: Harness) -> dict[str, str]:

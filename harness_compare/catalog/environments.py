@@ -99,8 +99,8 @@ def in_project(harness: Harness) -> bool:
 def state(harness: Harness) -> str:
     if pinned(harness):
         return "installed"
-    if harness.plain and harness.is_remedy:
-        return state(harness.plain) if harness.pins == harness.plain.pins else "not installed"
+    if harness.is_remedy:
+        return "not installed" if harness.has_own_pins else state(harness.base)
     if harness.manifest.default or in_project(harness):
         return "built on first use"
     return "not installed"

@@ -29,12 +29,21 @@ class Harness:
 
     @property
     def name(self) -> str:
-        adopted = self.plain and self.plain.manifest.adopts
-        return self.manifest.name + f"+{self.remedy}" * bool(self.remedy and not adopted)
+        laid_over = self.remedy and not self.base.manifest.adopts
+        return self.manifest.name + f"+{self.remedy}" * bool(laid_over)
 
     @property
     def is_remedy(self) -> bool:
         return self.name != self.manifest.name
+
+    @property
+    def base(self) -> "Harness":
+        """The plain form, which may be this one."""
+        return self.plain or self
+
+    @property
+    def has_own_pins(self) -> bool:
+        return self.pins != self.base.pins
 
     @property
     def pins(self) -> Path:
@@ -49,7 +58,7 @@ class Harness:
         return list(map(self.with_remedy, self.manifest.remedies))
 
     def with_remedy(self, name: str) -> "Harness":
-        where = f"{self.folder / MANIFEST}, remedies.{name}"
+        where = declared_in(self.folder, name)
         manifest = validated(where, Manifest, self.manifest.with_remedy(name))
         if manifest.name != self.name or manifest.remedies:
             raise BadInput(f"{where}: a remedy has no name or remedies of its own.")
@@ -68,6 +77,11 @@ class Harness:
     def pinned_version(self) -> str | None:
         framework = next(iter(self.manifest.packages), "")
         return self.pinned_versions.get(canonicalize_name(framework))
+
+
+def declared_in(folder: Path, remedy: str | None) -> str:
+    """The place in a manifest that an error is about."""
+    return f"{folder / MANIFEST}" + f", remedies.{remedy}" * bool(remedy)
 
 
 def package_name(name: str) -> str:

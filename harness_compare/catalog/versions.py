@@ -47,9 +47,7 @@ class Versions:
     def move_framework_of(self, harness: Harness) -> bool:
         """Such a requirement asks for a harness as plainly as its name does."""
         framework = map(canonicalize_name, harness.manifest.packages[:1])
-        return not (harness.plain or harness).manifest.baseline and not self.names.isdisjoint(
-            framework
-        )
+        return not harness.base.manifest.baseline and not self.names.isdisjoint(framework)
 
     def applied_to(self, harness: Harness, selected: Sequence[Harness]) -> "Versions":
         """A requirement goes to the harnesses that use its package, or to all if none does."""

@@ -59,12 +59,7 @@ def install(
     wanted = [
         harness
         for harness in select(None if everything else names, own, remedies=everything)
-        if not (
-            everything
-            and harness.is_remedy
-            and harness.plain
-            and harness.pins == harness.plain.pins
-        )
+        if not (everything and harness.is_remedy and not harness.has_own_pins)
         if everything or harness.named or (not own and versions.move_framework_of(harness))
     ]
     if not wanted:

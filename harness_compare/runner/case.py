@@ -73,6 +73,12 @@ def probe(
     return Case(PROBE_PREFIX + name, trials, judge, holds_when, needs, slow, parts=also_runs)
 
 
+def claimed(harness: Harness, case: Case) -> RuledOut | None:
+    """What its manifest says that the framework lacks."""
+    claim = harness.manifest.unsupported.get(case.probe or "")
+    return RuledOut("unsupported", claim.reason, claim.source) if claim else None
+
+
 def real_engine(installation: Installation) -> RuledOut | None:
     if (engine := installation.engine) and not engine.real:
         reason = f"no timing or durability result is taken from the {engine.name} engine"

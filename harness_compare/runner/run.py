@@ -23,7 +23,7 @@ from harness_compare.errors import Unavailable, Unmeasurable
 from harness_compare.results.document import Result, Status
 from harness_compare.runner import open_files
 from harness_compare.runner.archive import Archive
-from harness_compare.runner.case import Case, RuledOut, other_versions
+from harness_compare.runner.case import Case, RuledOut, claimed, other_versions
 from harness_compare.runner.hosts import SharedImport, by_import
 from harness_compare.runner.one_case import CaseRun
 from harness_compare.runner.settings import Settings
@@ -113,7 +113,7 @@ class Run:
         self.installations[harness.name] = installation
         for case in cases:
             unmet = (need(installation) for need in case.needs)
-            if why := _claim(harness, case) or next(filter(None, unmet), None):
+            if why := claimed(harness, case) or next(filter(None, unmet), None):
                 self._rule_out(harness, [case], why)
 
     async def _install(self, harness: Harness, installer: Installer) -> Installation:
@@ -123,8 +123,7 @@ class Run:
         named = any(each.named for each in self.harnesses if each.folder == harness.folder)
         wire = self.settings.wire_for(harness.manifest)
         if not (self.settings.install_all or named or moved or environments.is_installed(harness)):
-            with_plain = harness.plain and harness.pins == harness.plain.pins
-            name = harness.manifest.name if with_plain else harness.name
+            name = harness.name if harness.has_own_pins else harness.manifest.name
             raise Unavailable(f"not installed: run `{places.program()} install {name}`")
         engine = engines.choose(harness.manifest.engines)
         environment = await installer.ensure(harness, versions)
@@ -184,7 +183,7 @@ class Run:
         if (
             result.status == "skipped"
             and harness.plain
-            and (why := _claim(harness.plain, run.case))
+            and (why := claimed(harness.plain, run.case))
         ):
             return self._rule_out(harness, [run.case], why)
         self._keep(result)
@@ -218,11 +217,6 @@ class Run:
         self.rows[result.harness][result.case] = result
         done = sum(map(len, self.rows.values())) + len(self._as_plain)
         self._observer.advance(done, sum(map(len, self._cases.values())))
-
-
-def _claim(harness: Harness, case: Case) -> RuledOut | None:
-    claim = harness.manifest.unsupported.get(case.probe or "")
-    return RuledOut("unsupported", claim.reason, claim.source) if claim else None
 
 
 async def _start_server(stack: AsyncExitStack) -> Serve:
