@@ -26,6 +26,8 @@ class Step(Model):
     trial: str = ""
     what: str
     detail: str = ""
+    decides: bool = False
+    """The verdict rests on it."""
 
 
 class Bar(Model):
