@@ -1,25 +1,40 @@
 """Every probe, under its theme. Each is a file in the `probes/` of the pattern that it runs."""
 
+import tomllib
 from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
 
 from harness_compare.errors import pick_each
 
-_LISTED = {
-    "approvals": """approval-survives-restart approval-survives-upgrade approval-used-once
-        edited-approval mixed-approvals nested-approval gate-fails-closed
-        rejection-reason-delivered""",
-    "crashes": """effect-once-after-crash survives-any-crash stable-call-id resumes-fan-out
-        conversation-survives-interruption""",
-    "fan-out": "parallel-fan-out isolated-workers concurrency-cap survives-worker-failure",
-    "conversations": "isolated-conversations streams-as-it-comes",
-    "tools": "rejects-bad-tool-calls assembles-streamed-calls survives-tool-error reconnects-mcp",
-    "provider-faults": """retries-transient-errors gives-up-in-time detects-cut-reply
-        survives-context-overflow falls-back returns-reasoning""",
-    "stopping": "stops-on-cancel bounds-runaway no-effect-after-the-end",
-    "observability": "reports-true-usage one-trace",
+
+class Guide(NamedTuple):
+    title: str
+    """The need, in a few plain words."""
+    why: str
+    not_proven: str
+    """What a yes does not prove."""
+
+
+class Preset(NamedTuple):
+    """The needs of one kind of agent."""
+
+    title: str
+    needs: list[str]
+
+
+_LISTED = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+THEMES: dict[str, list[str]] = {theme: list(own) for theme, own in _LISTED["themes"].items()}
+GUIDES: dict[str, Guide] = {
+    probe: Guide(**guide) for own in _LISTED["themes"].values() for probe, guide in own.items()
 }
-THEMES = {theme: probes.split() for theme, probes in _LISTED.items()}
-PROBES = [probe for probes in THEMES.values() for probe in probes]
+PRESETS: dict[str, Preset] = {name: Preset(**each) for name, each in _LISTED["presets"].items()}
+PROBES = list(GUIDES)
+
+
+def guide(probe: str) -> Guide:
+    """A probe from a later release has only its name."""
+    return GUIDES.get(probe) or Guide(probe, "", "")
 
 
 def grouped(probes: Iterable[str]) -> dict[str, list[str]]:
@@ -30,8 +45,21 @@ def grouped(probes: Iterable[str]) -> dict[str, list[str]]:
     return {theme: own for theme, own in found.items() if own}
 
 
-def pick_probes(names: Iterable[str], known: Iterable[str], what: str = "probe") -> list[str]:
+def pick_probes(names: Iterable[str], known: Iterable[str]) -> list[str]:
     """A theme's name stands for those of its probes that are known."""
-    themes = grouped(known := list(known))
-    picked = pick_each(names, [*known, *themes], f"{what} or theme")
-    return list(dict.fromkeys(each for name in picked for each in themes.get(name, [name])))
+    known = list(known)
+    return _pick(names, known, grouped(known), "probe or theme")
+
+
+def pick_needs(names: Iterable[str], known: Iterable[str]) -> list[str]:
+    """Likewise, and a preset's name for all of its needs."""
+    known = list(known)
+    presets = {name: preset.needs for name, preset in PRESETS.items()}
+    return _pick(names, known, grouped(known) | presets, "need, theme or preset")
+
+
+def _pick(
+    names: Iterable[str], known: list[str], groups: dict[str, list[str]], what: str
+) -> list[str]:
+    picked = pick_each(names, [*known, *groups], what)
+    return list(dict.fromkeys(each for name in picked for each in groups.get(name, [name])))

@@ -45,7 +45,7 @@ def show(
 
 def choose(
     needs: Annotated[
-        Texts, valued("PROBE", "One, or a theme, that must hold. Repeatable.", "--need")
+        Texts, valued("PROBE", "One, a theme or a preset, that must hold. Repeatable.", "--need")
     ] = None,
     runs: Annotated[Texts, valued("RUN", "Use your own run. Repeatable.", "--from")] = None,
     more_needs: Annotated[Texts, Argument(metavar="[PROBE]...", help="More needs.")] = None,
@@ -60,7 +60,7 @@ def choose(
         raise BadInput("That run holds no probe results. Make one with `probe --out DIR`.")
     # A need that this run did not probe is still a need: it is unknown for all.
     known = {**(saved.load_all(None).questions if runs else {}), **document.questions}
-    wanted = themes.pick_probes([*(needs or []), *(more_needs or [])], known, "need")
+    wanted = themes.pick_needs([*(needs or []), *(more_needs or [])], known)
     if not wanted:
         return emit(chosen, view.needs_page(known), lambda: json.dumps({"needs": known}, indent=1))
     questions = {need: known[need] for need in wanted}

@@ -27,6 +27,9 @@ def needs_page(questions: dict[str, str]) -> Iterator[Block]:
     for theme, needs in themes.grouped(questions).items():
         yield Heading(theme, 2)
         yield Items([(need, questions[need]) for need in needs])
+    yield Heading("presets", 2)
+    presets = themes.PRESETS.items()
+    yield Items([(name, f"{each.title}: {', '.join(each.needs)}") for name, each in presets])
 
 
 def page(
