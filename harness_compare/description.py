@@ -11,7 +11,13 @@ import psutil
 from packaging.utils import canonicalize_name
 
 from harness_compare import VERSION
-from harness_compare.cases.harness_files import declarations, digest, own_code, remedy_code
+from harness_compare.cases.harness_files import (
+    declarations,
+    digest,
+    own_code,
+    probe_code,
+    remedy_code,
+)
 from harness_compare.catalog.harnesses import Harness
 from harness_compare.catalog.versions import Versions
 from harness_compare.results import remedies
@@ -70,6 +76,7 @@ def declared(harness: Harness) -> HarnessInfo:
     info = HarnessInfo(
         **harness.manifest.model_dump(include={"title", "baseline", "tracing", "overrides"}),
         code=remedy_code(harness) if harness.is_remedy else own_code(harness),
+        probe_code={} if harness.is_remedy else probe_code(harness),
         digest=digest(harness),
     )
     if harness.is_remedy:

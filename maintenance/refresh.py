@@ -42,11 +42,9 @@ def _is_docstring(statement: ast.stmt) -> bool:
 
 
 def changed_code(then: HarnessInfo, now: HarnessInfo) -> list[str]:
-    return [
-        file
-        for file in {**then.code, **now.code}
-        if syntax(then.code.get(file, "")) != syntax(now.code.get(file, ""))
-    ]
+    # Results from before `probe_code` was kept have none to compare.
+    old, new = (each.code | (each.probe_code if then.probe_code else {}) for each in (then, now))
+    return [file for file in old | new if syntax(old.get(file, "")) != syntax(new.get(file, ""))]
 
 
 def refreshed(published: Document, plain: Harness) -> Document:

@@ -14,6 +14,7 @@ from harness_compare.cases.pattern import Declaration, Pattern
 from harness_compare.catalog.harnesses import Harness, declared_in
 from harness_compare.errors import BadInput, pick
 from harness_compare.toml_files import Strict, validated
+from shared import entry_points
 
 _RELATIVE_IMPORT = re.compile(r"^\s*from \.(\w*) import (\([^)]*|.*)", re.MULTILINE)
 
@@ -46,9 +47,23 @@ def check_manifest(harness: Harness) -> None:
 
 def own_code(harness: Harness, patterns: Iterable[str] = cases.PATTERNS) -> dict[str, str]:
     """By file, all that a user of this configuration would write."""
-    files = _plain_files(harness, patterns)
-    plain = {file.name: file.read_text("utf-8-sig", "replace") for file in files}
-    return plain | remedy_code(harness)
+    return _read(_plain_files(harness, patterns)) | remedy_code(harness)
+
+
+def probe_code(harness: Harness) -> dict[str, str]:
+    """By file, what probes run beyond the patterns."""
+    modules = sorted({entry.partition(".")[0] for entry in entry_points.ALL})
+    plain = _plain_files(harness)
+    return _read(file for file in _with_imports(harness, modules) if file not in plain)
+
+
+def imported_modules(source: str) -> list[str]:
+    """Those of the same harness."""
+    return [
+        name
+        for module, imported in _RELATIVE_IMPORT.findall(source)
+        for name in ([module] if module else re.findall(r"\w+", imported))
+    ]
 
 
 def pattern_code(harness: Harness, pattern: Pattern) -> dict[str, str]:
@@ -76,12 +91,17 @@ def remedy_code(harness: Harness) -> dict[str, str]:
 
 
 def _plain_files(harness: Harness, patterns: Iterable[str] = cases.PATTERNS) -> list[Path]:
-    """The pattern and model files, with any modules of the harness that they import."""
-    names = [*(pattern.module for pattern in cases.patterns(patterns)), "model"]
-    files = [path for name in names if (path := harness.folder / f"{name}.py").is_file()]
+    return _with_imports(harness, [*(each.module for each in cases.patterns(patterns)), "model"])
+
+
+def _with_imports(harness: Harness, modules: list[str]) -> list[Path]:
+    files = [path for name in modules if (path := harness.folder / f"{name}.py").is_file()]
     for file in files:
-        for module, imported in _RELATIVE_IMPORT.findall(file.read_text("utf-8-sig", "replace")):
-            for name in [module] if module else re.findall(r"\w+", imported):
-                if (path := harness.folder / f"{name}.py").is_file() and path not in files:
-                    files.append(path)
+        for name in imported_modules(file.read_text("utf-8-sig", "replace")):
+            if (path := harness.folder / f"{name}.py").is_file() and path not in files:
+                files.append(path)
     return files
+
+
+def _read(files: Iterable[Path]) -> dict[str, str]:
+    return {file.name: file.read_text("utf-8-sig", "replace") for file in files}

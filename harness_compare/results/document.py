@@ -71,6 +71,8 @@ class HarnessInfo(Model, extra="allow"):
     checks: dict[str, dict[str, Check]] = {}
     """The yes-or-no checks behind each 0 to 3 score."""
     code: dict[str, str] = {}
+    probe_code: dict[str, str] = {}
+    """The plain form's files that only probes run, such as `capabilities.py`."""
     digest: str | None = None
     """Of all the code in its folder, so that runs of different code are not taken for one."""
 
