@@ -32,8 +32,23 @@ class Candidate:
         )
 
     @property
+    def qualifies(self) -> bool:
+        return self.standing in ("qualifies", "with_remedy")
+
+    @property
+    def unmet(self) -> list[str]:
+        """The needs that have no yes, unknown ones included."""
+        return [need for need, row in self.evidence.items() if not (row and row.holds)]
+
+    @property
     def misses(self) -> int:
-        return len(self.violations) + sum(not (r and r.holds) for r in self.evidence.values())
+        return len(self.violations) + len(self.unmet)
+
+    @property
+    def misses_by_one(self) -> bool:
+        """It meets all of several needs but one, which it is known to miss, and broke no rule."""
+        alone = not self.violations and len(self.unmet) == 1 < len(self.evidence)
+        return alone and self.standing == "excluded"
 
 
 def standing(result: Result | None) -> Standing:

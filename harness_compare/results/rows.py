@@ -110,6 +110,11 @@ class Evidence(Finding):
     log: str | None = None
     """Both are relative to `results.json`."""
 
+    @property
+    def varies(self) -> bool:
+        """Some repeats held and some did not, so the answer rests on a race."""
+        return bool(self.repeats and self.repeats.yes and self.repeats.no)
+
 
 class Remedy(Evidence):
     """A remedy's answer, as the plain row tells it."""

@@ -1,6 +1,7 @@
 """Figures in words, for verdicts and views alike."""
 
 import re
+from collections.abc import Iterable
 
 from harness_compare.results.rows import Fact
 
@@ -27,6 +28,11 @@ def figure(value: Fact) -> str:
 
 def counted(value: Fact, noun: str) -> str:
     return f"{figure(value)} {noun}{'' if value == 1 else 's'}"
+
+
+def listed(names: Iterable[str], last: str = "and") -> str:
+    *others, final = list(names) or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def times(count: int) -> str:

@@ -20,6 +20,16 @@ def title(document: Document, harness: str) -> str:
     return f"{harness} ({details})" if details else harness
 
 
+def full_name(document: Document, harness: str) -> str:
+    """As its makers write it. Where that would not tell it from another, its name here."""
+    info = document.info(harness)
+    if info.remedy and info.remedy.of in document.harnesses:
+        return f"{full_name(document, info.remedy.of)} + {info.remedy.name}"
+    namesakes = [i for i in document.harnesses.values() if i.title == info.title and not i.remedy]
+    is_own = info.title and namesakes == [info] and not (info.baseline or info.agent)
+    return info.title if is_own else harness
+
+
 def provenance(document: Document) -> str:
     origins = document.measured
     first, *later = sorted({origin.created[:10] for origin in origins})

@@ -7,7 +7,7 @@ from harness_compare.results.document import Document
 from harness_compare.results.rows import PROBE_PREFIX, Evidence, Result
 from harness_compare.results.wording import DECLARED, figure
 from harness_compare.views import harness_notes as notes
-from harness_compare.views import sweeps
+from harness_compare.views import commands, sweeps
 from harness_compare.views.blocks import (
     Block,
     Cell,
@@ -71,6 +71,12 @@ def explanation(result: Result, with_remedy: bool = True) -> str:
         which = f"+{remedy.name}" if remedy.name else remedy.what
         return f"{text.removesuffix('.')}. With {which}, {words(remedy)}"
     return text
+
+
+def reproduce(document: Document, row: Result) -> str:
+    """The command that measures this row again, as often as it was."""
+    repeat = ["--repeat", str(row.repeats.runs)] if row.repeats else []
+    return commands.measuring(document, row, *repeat)
 
 
 def measured_harnesses(document: Document) -> list[str]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from harness_compare import places
 from harness_compare.results.document import Document
-from harness_compare.results.rows import SWEEP, CrashPoint, Result
+from harness_compare.results.rows import CrashPoint, Result
+from harness_compare.views import commands
 from harness_compare.views.blocks import Block, Cell, Items, Verbatim
 
 _SIGNS = {True: "✓", False: "✗", None: "?"}
@@ -25,9 +25,7 @@ def strip(points: list[CrashPoint]) -> str:
 
 
 def replay(document: Document, result: Result, step: int) -> str:
-    info, chosen = document.info(result.harness), f"--only {result.harness} --no-remedies"
-    command = f"check --probe {SWEEP}" if info.agent else f"probe {SWEEP} {chosen}"
-    return f"{places.program()} {command} --crash-at {step} {info.arguments}".rstrip()
+    return commands.measuring(document, result, "--crash-at", str(step))
 
 
 def page(document: Document, result: Result, every_step: bool = False) -> Iterator[Block]:
