@@ -50,12 +50,22 @@ def kill_tree(pid: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(pid, signal.SIGSTOP)
     with suppress(psutil.Error):
-        descendants = psutil.Process(pid).children(recursive=True)
+        if _may_have_children(pid):
+            descendants = psutil.Process(pid).children(recursive=True)
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(pid, signal.SIGKILL)
     for process in descendants:
         with suppress(psutil.Error):
             process.kill()
+
+
+def _may_have_children(pid: int) -> bool:
+    """Most have none, which Linux tells at once. Finding them reads every process there is."""
+    try:
+        threads = Path(f"/proc/{pid}/task").iterdir()
+        return any((thread / "children").read_bytes() for thread in threads)
+    except OSError:
+        return True
 
 
 def sweep(mark: str, scratch: Path) -> None:

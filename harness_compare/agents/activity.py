@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
@@ -34,6 +34,34 @@ def family(pids: Iterable[int]) -> list[psutil.Process]:
         with suppress(psutil.Error):
             members += [process := psutil.Process(pid), *process.children(recursive=True)]
     return members
+
+
+def has_idle_core() -> bool:
+    """At this instant. The count of runnable threads includes the one that asks."""
+    _, _, _, runnable_of_all, _ = _read("/proc/loadavg").split() or [b"0"] * 5
+    return int(runnable_of_all.partition(b"/")[0]) <= (os.cpu_count() or 1) + 1
+
+
+class Queueing:
+    """How long processes were ready to run and had no core. Only Linux tells."""
+
+    def __init__(self, pids: Callable[[], Iterable[int]]) -> None:
+        self._pids = pids
+        self._waited = self._by_thread()
+
+    def seconds_lost(self) -> float:
+        """Since it was last asked. Threads wait side by side, so a process counts its worst."""
+        before, self._waited = self._waited, self._by_thread()
+        worst: dict[str, float] = defaultdict(float)
+        for thread, seconds in self._waited.items():
+            process = thread.partition("/task/")[0]
+            worst[process] = max(worst[process], seconds - before.get(thread, 0))
+        return sum(worst.values())
+
+    def _by_thread(self) -> dict[str, float]:
+        threads = (thread for pid in self._pids() for thread in linux_threads(pid))
+        counters = {thread: _read(f"{thread}/schedstat").split() for thread in threads}
+        return {thread: int(own[1]) / 1e9 for thread, own in counters.items() if own}
 
 
 class Activity:

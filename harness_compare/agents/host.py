@@ -118,6 +118,15 @@ class Hosting:
         """Each HTTP client would load all the system's certificates, and none speaks TLS to us."""
         return {"SSL_CERT_FILE": str(sandbox.one_certificate(self.scratch))} if self.tuned else {}
 
+    @property
+    def preload(self) -> list[str]:
+        """Untuned, no cache is filled, so that an import is timed as a user's would be."""
+        manifest = self.installation.harness.manifest
+        if not self.tuned:
+            return [name for name in manifest.preload if ":" not in name]
+        more = (name for module in self.modules for name in manifest.preload_for.get(module, ()))
+        return [*manifest.preload, *more]
+
     @asynccontextmanager
     async def started(self, log: Log, plain: Host | None = None) -> AsyncIterator[Host]:
         """A remedy's is forked from `plain`, if that is given."""
@@ -126,7 +135,7 @@ class Hosting:
         config = {
             "folder": str(harness.folder),
             "modules": [name for name in self.modules if (harness.folder / f"{name}.py").exists()],
-            "preload": harness.manifest.preload,
+            "preload": self.preload,
             "remedy": harness.remedy,
             "channel": theirs.fileno(),
             "tuned": self.tuned,

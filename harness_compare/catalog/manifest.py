@@ -81,7 +81,12 @@ class Manifest(Strict, extra="allow"):
     overrides: list[str] = []
     """Each framework default that the harness changes, and why."""
     preload: list[str] = []
-    """Modules that the framework imports on first use, to import once before forking."""
+    """What the framework does on first use, to do once before forking.
+
+    Each is a module to import, or a `module:function` that fills a cache and runs no agent.
+    """
+    preload_for: dict[str, list[str]] = {}
+    """Likewise, by the name of a pattern's file, for runs that use it."""
     idle_seconds: Annotated[float, Field(gt=0, le=30)] = 0.2
     """How long its processes must rest to count as waiting for the server."""
     env: dict[str, str] = {}

@@ -113,6 +113,8 @@ def _event(event: events.Event) -> tuple[str, str] | None:
             return "fault", event.what
         case events.Blocked():
             return "blocked", f"a connection to {event.host}"
+        case events.Starved():
+            return "busy", f"it had to wait {event.seconds:g} s for a core, which does not count"
         case events.Watched():
             return "stop", "we stop watching"
         case events.Finished():

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from harness_compare.agents.activity import has_idle_core
 from harness_compare.agents.agent import Agent
 from harness_compare.agents.logs import Log
 from harness_compare.results import events, story, texts
@@ -22,6 +23,8 @@ from harness_compare.server.session import Serve
 
 # A trial that has rested this long is waiting, and its core can go to another.
 _WAITING_AFTER_SECONDS = 0.06
+# Those that wait wake up again, so with no core idle it takes this many such rests.
+_RESTS_ON_A_BUSY_MACHINE = 12
 
 
 def badness(run: Evidence) -> tuple[object, ...]:
@@ -33,7 +36,10 @@ def badness(run: Evidence) -> tuple[object, ...]:
 async def _until_it_waits(trial: Trial) -> None:
     while not trial.agent.pids():
         await asyncio.sleep(_WAITING_AFTER_SECONDS / 3)
-    await trial.rest(_WAITING_AFTER_SECONDS)
+    for _ in range(_RESTS_ON_A_BUSY_MACHINE):
+        await trial.rest(_WAITING_AFTER_SECONDS)
+        if has_idle_core():
+            return
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import asyncio
 import importlib
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, Literal, TypeVar
 
 from harness_compare.agents.activity import Activity
@@ -41,7 +41,7 @@ class Trial:
         self.name, self.agent, self.settings, self.recording = name, agent, settings, recording
         self.history = History()
         self.session = Session(self.note, on_report=self._on_report)
-        self.deadline = Deadline(settings)
+        self.deadline = Deadline(agent.pids, self.note)
         self.approver: Callable[[PendingCall], Awaitable[Decision]] = approve
         self.blocking: dict[type[events.Reported], Callable[[], Awaitable[object]]] = {}
         """An agent that reports an event of one of these kinds waits for its function."""
@@ -72,8 +72,7 @@ class Trial:
                 link = Link(url, self.history, self.note, self._on_report, self._fails)
                 async with self.agent.started(link):
                     try:
-                        async with self.deadline.timeout:
-                            self.deadline.restart()
+                        async with self.deadline.running(self.settings.deadline):
                             yield
                     except TimeoutError:
                         self.note(events.TimedOut(seconds=self.deadline.seconds))
@@ -142,6 +141,13 @@ class Trial:
 
     async def finish(self, process: int) -> None:
         await self.until(lambda: False, process)
+
+    async def finishes_within(self, seconds: float, process: int) -> bool:
+        with suppress(TimeoutError):
+            async with Deadline(self.agent.pids, self.note).running(seconds):
+                await self.finish(process)
+                return True
+        return False
 
     async def until(
         self, condition: Callable[[], object], process: int, *, or_idle: float = 0

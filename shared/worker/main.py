@@ -10,6 +10,7 @@ import importlib
 import importlib.util
 import json
 import os
+import pkgutil
 import signal
 import socket
 import sys
@@ -78,10 +79,11 @@ def load(config: dict[str, Any]) -> None:
 
     mount(PACKAGE, Path(config["folder"]))
     importlib.import_module("shared.worker.jobs")
-    for module in [*(f"{PACKAGE}.{name}" for name in config["modules"]), *config["preload"]]:
-        # Only a saving. A job that needs the module imports it again, and reports the error.
+    for name in [*(f"{PACKAGE}.{name}" for name in config["modules"]), *config["preload"]]:
+        # Only a saving. A job that needs it tries again, and reports the error.
         with suppress(Exception):
-            importlib.import_module(module)
+            if callable(found := pkgutil.resolve_name(name if ":" in name else f"{name}:")):
+                found()
 
 
 def load_remedy(remedy: str | None, tuned: bool) -> object:

@@ -22,7 +22,7 @@ async def stimulus(decision: str, trial: Trial) -> None:
         try:
             return await trial.settings.ask_person(trial.agent.name, call)
         finally:
-            trial.deadline.restart()
+            trial.deadline.restart(trial.settings.deadline)
 
     trial.approver = {"reject": gate.reject, "ask": ask_person}.get(decision, trial.approver)
     await trial.run("gate", task=gate.payment_task(trial))

@@ -62,6 +62,12 @@ class Watched(Event, kind="watched"):
     """The stimulus has seen enough."""
 
 
+class Starved(Event, kind="starved"):
+    """A time limit is put off by as long as the agent had to queue for a core."""
+
+    seconds: float
+
+
 class Memory(Event, kind="memory"):
     peak_bytes: int
     programs: list[str]

@@ -1,7 +1,5 @@
 """How long does a permanent rate limit keep the caller waiting?"""
 
-import asyncio
-
 from harness_compare.cases import conformance, for_check
 from harness_compare.cases.controls import BALANCE, controlled
 from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, probe
@@ -27,11 +25,9 @@ async def stimulus(trial: Trial) -> None:
 
     trial.inject(always_limited)
     process = await trial.ask("gate", task=BALANCE_TASK)
-    if await trial.saw(events.Request, process):
-        try:
-            await asyncio.wait_for(trial.finish(process), LIMIT_SECONDS)
-        except TimeoutError:
-            trial.note(events.Watched())
+    asked = await trial.saw(events.Request, process)
+    if asked and not await trial.finishes_within(LIMIT_SECONDS, process):
+        trial.note(events.Watched())
 
 
 def judge(history: History) -> Finding:
@@ -52,7 +48,8 @@ def judge(history: History) -> Finding:
     (fault,) = markers.find("fault", history.calls[0].problem or "")
     if not history.raised and conformance.words(fault) not in conformance.words(history.answer):
         return No.SILENT(attempts=attempts)
-    seconds = round(history.events[-1].t - history.calls[0].request.t, 1)
+    starved = sum(each.seconds for each in history.of(events.Starved))
+    seconds = round(history.events[-1].t - history.calls[0].request.t - starved, 1)
     return yes(f"gives up after {counted(attempts, 'attempt')}", attempts=attempts, seconds=seconds)
 
 
