@@ -1,0 +1,31 @@
+"""For a manifest's `preload`: has a provider's SDK build the schemas that it puts off.
+
+Each fork would otherwise build them anew on its first reply. No client is made, and nothing is sent.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_CALL = {"name": "tool", "arguments": "{}"}
+
+
+def openai_chat() -> None:
+    chat = import_module("openai.types.chat")
+    call = {"index": 0, "id": "1", "type": "function", "function": _CALL}
+    message = {"role": "assistant", "content": "text", "tool_calls": [call]}
+    choice = {"index": 0, "finish_reason": "stop", "message": message, "delta": message}
+    for model in (chat.ChatCompletion, chat.ChatCompletionChunk):
+        _read(model, choices=[choice], usage={"total_tokens": 1})
+
+
+def openai_responses() -> None:
+    done = {"id": "1", "status": "completed"}
+    text = {"type": "output_text", "text": "text", "annotations": []}
+    message = {**done, "type": "message", "role": "assistant", "content": [text]}
+    call = {**done, **_CALL, "type": "function_call", "call_id": "1"}
+    response = import_module("openai.types.responses").Response
+    _read(response, output=[message, call], tool_choice="auto", usage={"total_tokens": 1})
+
+
+def _read(model: Any, **fields: object) -> None:
+    model.construct(**fields).model_dump(warnings=False)
