@@ -86,7 +86,7 @@ class Manifest(Strict, extra="allow"):
     Each is a module to import, or a `module:function` that fills a cache and runs no agent.
     """
     preload_for: dict[str, list[str]] = {}
-    """Likewise, by the name of a pattern's file, for runs that use it."""
+    """Likewise, by the name of one of its files, for runs that use that."""
     idle_seconds: Annotated[float, Field(gt=0, le=30)] = 0.2
     """How long its processes must rest to count as waiting for the server."""
     env: dict[str, str] = {}

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 _CALL = {"name": "tool", "arguments": "{}"}
+_TOOL = {"type": "function", "name": "tool", "parameters": {}, "strict": True}
 
 
 def openai_chat() -> None:
@@ -24,7 +25,13 @@ def openai_responses() -> None:
     message = {**done, "type": "message", "role": "assistant", "content": [text]}
     call = {**done, **_CALL, "type": "function_call", "call_id": "1"}
     response = import_module("openai.types.responses").Response
-    _read(response, output=[message, call], tool_choice="auto", usage={"total_tokens": 1})
+    asked = {"instructions": "text", "tools": [_TOOL], "tool_choice": "auto"}
+    _read(response, **asked, output=[message, call], usage={"total_tokens": 1})
+
+
+def openai_response_events() -> None:
+    events = import_module("openai.types.responses").ResponseStreamEvent
+    import_module("openai._models").construct_type(type_=events, value={"type": "error"})
 
 
 def _read(model: Any, **fields: object) -> None:
