@@ -31,7 +31,8 @@ def openai_responses() -> None:
 
 def openai_response_events() -> None:
     events = import_module("openai.types.responses").ResponseStreamEvent
-    import_module("openai._models").construct_type(type_=events, value={"type": "error"})
+    created = {"type": "response.created", "response": {}}
+    import_module("openai._models").construct_type(type_=events, value=created)
 
 
 def _read(model: Any, **fields: object) -> None:
