@@ -80,6 +80,8 @@ def test_concurrency_is_a_finding_and_no_violation(together):
 def test_a_flaw_violates_only_the_cases_that_it_touches(together, toy, tmp_path):
     broken = {case: ("violated", reason) for case, reason in VIOLATIONS[toy].items()}
     assert outcomes(together, toy) == dict.fromkeys(CASES, ("ok", None)) | broken
+    for case in CASES:
+        assert any(s["decides"] for s in together.result(toy, case)["steps"]) == (case in broken)
     assert toys.diff(tmp_path, together, "sound", toy).code == 1
 
 

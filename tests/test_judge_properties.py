@@ -11,8 +11,10 @@ from support import PROBES
 from harness_compare import cases
 from harness_compare.cases.orchestrator_workers.record import peak_concurrency
 from harness_compare.cases.selection import cases_of
+from harness_compare.results import story
 from harness_compare.results.events import KINDS
 from harness_compare.results.history import History
+from harness_compare.results.rows import Finding
 from harness_compare.runner.settings import Settings
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
@@ -106,7 +108,10 @@ def last_place(events, fields):
 def test_no_probe_says_yes_before_its_stimulus_has_landed(recorded, name, data, ending):
     events = recorded[name]
     cut = data.draw(st.integers(1, last_place(events, LANDED[name])))
-    assert PROBES[name].judge(with_event(events, cut, ending)).holds is not True
+    broken_off = with_event(events, cut, ending)
+    finding = PROBES[name].judge(broken_off)
+    assert finding.holds is not True
+    assert finding.holds is None or any(step.decides for step in story.steps(broken_off, finding))
 
 
 @pytest.mark.parametrize("name", PATTERNS)
@@ -139,6 +144,23 @@ def test_a_slower_machine_gives_the_same_verdict(recorded, name, slowdown):
     judge, events = PROBES[name].judge, recorded[name]
     slower = history({**event, "t": event["t"] * slowdown} for event in events)
     assert judge(slower).verdict == judge(history(events)).verdict
+
+
+@seeded
+@given(
+    tools=st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from("xy")), min_size=60),
+    marked=st.sets(st.integers(0, 59)),
+)
+def test_a_story_keeps_each_deciding_step_and_times_it_in_its_trial(tools, marked):
+    ran = {"kind": "tool_ran", "process": 1, "call": 0}
+    events = [
+        {**ran, "n": n, "t": 100 + n, "trial": trial, "tool": tool}
+        for n, (trial, tool) in enumerate(tools)
+    ]
+    began = {event["trial"]: event["t"] for event in reversed(events)}
+    steps = story.steps(history(events), Finding().on(dict.fromkeys(marked, "")))
+    wanted = [(e["trial"], e["t"] - began[e["trial"]]) for e in events if e["n"] in marked]
+    assert sorted((step.trial, step.at) for step in steps if step.decides) == sorted(wanted)
 
 
 @seeded

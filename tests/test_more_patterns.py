@@ -36,6 +36,8 @@ def test_a_breach_of_the_contract_is_named(tmp_path, pattern):
         "sound": None,
         **BREACHES[pattern],
     }
+    marked = {name for name, row in found.items() if any(s["decides"] for s in row["steps"])}
+    assert marked == set(BREACHES[pattern])
     assert ran.code == 1
 
 
@@ -56,7 +58,7 @@ def test_the_facts_follow_what_a_harness_does(tmp_path):
 
 def test_other_ways_to_hold_are_told_apart(tmp_path):
     _, found = rows(tmp_path, ["trims-old-turns"], "probe", "survives-context-overflow")
-    assert found["trims-old-turns"]["verdict"] == "sends less, and answers"
+    assert found["trims-old-turns"]["verdict"] == "shortens the request, and answers"
     _, found = rows(tmp_path, ["tells-model-of-error"], "probe", "survives-tool-error")
     assert found["tells-model-of-error"]["verdict"].startswith("the model is told;")
 

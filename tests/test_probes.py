@@ -2,12 +2,13 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatchcase
 from itertools import pairwise
 
 import pytest
 import toys
 from support import PROBES, compare
-from toys.verdicts import PASSING, VERDICTS, WORSENING
+from toys.verdicts import DECIDING, PASSING, VERDICTS, WORSENING
 
 NEED_A_RESTART = ["approval-survives-restart", "approval-used-once", "effect-once-after-crash"]
 RETRIES, REASON = "retries-transient-errors", "rejection-reason-delivered"
@@ -59,6 +60,21 @@ def test_a_probe_tells_sound_from_flawed(runs, name, tmp_path):
     violated = any(verdict.startswith("violated") for verdict in flawed.values())
     assert ran.code == violated, "a no is a measurement, not a failure"
     assert [toy for toy in flawed if toys.diff(tmp_path, ran, passing, toy).code != 1] == []
+
+
+@pytest.mark.parametrize("name", VERDICTS)
+def test_every_answer_has_a_few_deciding_steps(runs, name):
+    for row in runs[name].result().document["results"]:
+        assert 1 <= sum(step["decides"] for step in row["steps"]) <= 12, row["harness"]
+        assert "rests_on" not in row
+
+
+@pytest.mark.parametrize(("name", "toy"), DECIDING)
+def test_the_right_steps_are_marked(runs, name, toy):
+    steps = runs[name].result().result(toy, f"probe/{name}")["steps"]
+    marked = [f"{s['trial']}/{s['what']} {s['detail']}" for s in steps if s["decides"]]
+    assert len(marked) == len(DECIDING[name, toy]), marked
+    assert all(map(fnmatchcase, marked, DECIDING[name, toy])), marked
 
 
 @pytest.mark.parametrize("name", WORSENING)
@@ -139,6 +155,7 @@ def test_repeats_are_counted_and_a_flaky_harness_varies(tmp_path):
 def test_show_tells_the_story_of_a_cell(tmp_path):
     probe(tmp_path, ["global-variable"], "approval-survives-restart")
     story = show(tmp_path, "global-variable", "approval-survives-restart")
-    in_order = ["no: resume fails", "Steps", "pause", "SIGKILL", "raise", "Request 1", "Log"]
+    in_order = ["no: resume fails", "Steps", r"· \S+ s pause", r"▶ \S+ s SIGKILL"]
+    in_order += [r"▶ \S+ s raise", "Request 1", "Log"]
     assert re.search(".*".join(in_order), story), story
     assert str(tmp_path) not in story

@@ -110,7 +110,7 @@ def drop(messages):
 @pytest.mark.parametrize("wire", REASONING)
 def test_an_official_client_brings_it_back(server, talks, wire):
     for talk in (talks[wire], Talk(server, wire, streamed=True)):
-        assert fates(talk.history) == {"returned": 1}
+        assert fates(talk.history) == {"returned": talk.history.calls[-1:]}
 
 
 @pytest.mark.parametrize("wire", REASONING)
@@ -145,7 +145,7 @@ def test_with_a_budget_thinking_comes_first_and_keeps_its_text(server, talks):
 
     thinking = {"type": "enabled", "budget_tokens": 1024, "display": "summarized"}
     talk = Talk(server, MESSAGES, streamed=True, thinking=thinking)
-    assert fates(talk.history) == {"returned": 1}
+    assert fates(talk.history) == {"returned": talk.history.calls[-1:]}
     assert "altered" in talk.after(trim)
     assert talk.after(preface) == {"misplaced"}
     assert talks[MESSAGES].after(preface) == {"returned"}
@@ -171,7 +171,7 @@ def test_a_stored_item_is_known_by_its_id_in_any_turn(server, talks):
     assert talk.after(lambda messages: messages.pop(1), next_turn=True) == {"dropped"}
     assert talk.after(without_the_call) == {"orphaned"}
     unstored = Talk(server, RESPONSES, streamed=False, store=False)
-    assert fates(unstored.history) == {"returned": 1}
+    assert fates(unstored.history) == {"returned": unstored.history.calls[-1:]}
     assert unstored.after(sign(None)) == {"dropped"}
 
 
@@ -227,7 +227,8 @@ def test_the_probe_tells_toys_apart(tmp_path):
     keeps, forgets, chats = (ran.result(toy.name, CASE) for toy in built)
     assert (keeps["holds"], keeps["verdict"]) == (
         True,
-        "comes back with a tool's result and after a restart; a hand-off passes no call on",
+        "sends the reasoning back with a tool's result and after a restart; "
+        "a hand-off passes on no call that needs it",
     )
     assert (forgets["holds"], forgets["verdict"]) == (False, "drops the reasoning after a restart")
     assert chats["status"] == "unsupported" and "Chat Completions" in chats["reason"]

@@ -41,12 +41,12 @@ def test_a_sound_agent_holds_in_both_modes(tmp_path):
         (
             "detects-cut-reply",
             when_streamed('or "length"', 'or "stop"'),
-            "streamed: returns a reply cut by dropped connection or unfinished stream",
+            "streamed: returns a reply cut by a dropped connection or an unfinished stream",
         ),
         (
             "reports-true-usage",
             when_streamed('usage": True', 'usage": False'),
-            "streamed: reports none",
+            "streamed: reports no tokens",
         ),
         (
             "retries-transient-errors",

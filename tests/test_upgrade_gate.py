@@ -43,7 +43,7 @@ def test_the_order_in_which_workers_arrive_is_no_difference(tmp_path):
     ("flaw", "command", "code", "back", "message"),
     [
         ("ignores-rejection", ["run"], 1, 0, "the tool ran after a rejection"),
-        ("no-claim", ["probe", "approval-used-once"], 1, 0, "effect ran twice"),
+        ("no-claim", ["probe", "approval-used-once"], 1, 0, "the tool ran twice"),
         ("crashes-on-import", ["run"], 3, 0, "NOT MEASURED"),
     ],
 )

@@ -3,7 +3,7 @@
 from harness_compare.cases import conformance, planned
 from harness_compare.cases.invariants import checked
 from harness_compare.cases.kit import Finding, History, Trial, events
-from harness_compare.cases.verdicts import failure
+from harness_compare.cases.verdicts import Why, failure
 from harness_compare.results.rows import CLEAN_RUN, Fact
 from harness_compare.runner.case import Case
 
@@ -33,7 +33,9 @@ def judge(history: History) -> Finding:
             why = f"the effect of {wanted.tool} was never seen, so a repeat would not be either"
             return conformance.error(why + told, facts)
         if wanted.gated and place not in paused:
-            return conformance.conclude(history, f"it never paused for {wanted.tool}", facts)
+            ran = [effect for effect in history.effects() if effect.call == place]
+            unasked = Why(f"it never paused for {wanted.tool}", ran[:1], history.ending)
+            return conformance.conclude(history, unasked, facts)
     return conformance.conclude(history, planned.breach(history, plan), facts)
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from harness_compare.cases import planned
-from harness_compare.cases.kit import ACCOUNT
-from harness_compare.cases.verdicts import failure, refusal
+from harness_compare.cases.kit import ACCOUNT, noted
+from harness_compare.cases.verdicts import Why, failure, refusal, violated
 from harness_compare.results import events
 from harness_compare.results.history import Call, History
 from harness_compare.results.rows import Fact, Finding
@@ -43,14 +43,14 @@ def endpoint_failure(history: History) -> str | None:
     return None
 
 
-def conclude(history: History, breach: str | None, facts: dict[str, Fact]) -> Finding:
+def conclude(history: History, breach: Why | None, facts: dict[str, Fact]) -> Finding:
     if breach is None:
         return Finding(facts=facts)
     if refused := refusal(history):
         return error(refused, facts)
     if _never_recovered(history):
         return error(f"after a faulty reply, {breach}", facts)
-    return Finding(status="violated", reason=breach, facts=facts)
+    return violated(breach, facts)
 
 
 def _never_recovered(history: History) -> bool:
@@ -63,36 +63,40 @@ def _never_recovered(history: History) -> bool:
     return any(not call.served or call.answer.cut for call in last.values())
 
 
-def different_input(history: History) -> str | None:
+def different_input(history: History) -> Why | None:
     if not history.calls:
-        return "it answered without calling the model"
+        return Why("it answered without calling the model", history.ending)
     if not any(words(history.task) in words(call.heard) for call in history.calls):
-        return "the task never reached the model"
+        return Why("the task never reached the model", noted("without the task", history.calls[0]))
     wanted = history.given.model
-    other = {call.request.model or wanted for call in history.calls} - {wanted}
-    return f"it asked for the model {min(other)!r}, not {wanted!r}" if other else None
+    if others := [call for call in history.calls if (call.request.model or wanted) != wanted]:
+        other = min(others, key=lambda call: str(call.request.model))
+        return Why(f"it asked for the model {other.request.model!r}, not {wanted!r}", other)
+    return None
 
 
-def report_breach(history: History) -> str | None:
+def report_breach(history: History) -> Why | None:
     """Each tool's result must reach the model, and the model's last reply the caller."""
     if history.plan:
         return planned.answer_breach(history, history.plan)
     leading = [call for call in history.calls if call.request.role != "other"]
     if not leading or not leading[-1].served:
-        return "it answered without the model's last reply"
-    if any(effect.receipt not in leading[-1].heard for effect in history.effects()):
-        return "the tool's result never reached the model"
+        return Why("it answered without the model's last reply", leading[-1:], history.ending)
+    if lost := [each for each in history.effects() if each.receipt not in leading[-1].heard]:
+        asked = noted("without the tool's result", leading[-1])
+        return Why("the tool's result never reached the model", lost[0], asked)
     if not carried(history.answer, leading[-1:]):
-        return "the answer does not hold the model's last reply"
+        return Why("the answer does not hold the model's last reply", leading[-1], history.ending)
     return None
 
 
-def balance_breach(history: History) -> str | None:
+def balance_breach(history: History) -> Why | None:
     if history.plan:
         return planned.breach(history, history.plan)
     ran = [(effect.tool, effect.arguments) for effect in history.effects()]
     if ran != [(FREE_TOOL, {"account": ACCOUNT})]:
-        return "the tool did not run once, as the model asked"
+        shown = history.effects()[:2], history.ending
+        return Why("the tool did not run once, as the model asked", shown)
     return report_breach(history)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from harness_compare.cases import conformance
 from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial
 from harness_compare.cases.streaming import in_mode
-from harness_compare.cases.verdicts import Breach, Scale, broke_down, failure
+from harness_compare.cases.verdicts import Breach, Scale, Why, broke_down, failure
 from harness_compare.runner.case import Case, Stimulus
 
 
@@ -36,10 +36,11 @@ def controlled(case: Case, broken: Scale, *controls: Control) -> Case:
         finding = under_the_fault(history)
         for control in controls if finding.holds else ():
             trial = history.trial(control.name)
-            if why := failure(trial) or control.breach(trial):
+            error = failure(trial)
+            if why := Why(error, trial.ending) if error else control.breach(trial):
                 if (down := broke_down(trial, broken)) and down.holds is None:
                     return down
-                return broken("fails the control run", error=why)
+                return broken("fails the control run", error=str(why)).on(why.marks)
         return finding
 
     trials = {control.name: partial(if_needed, control) for control in controls}

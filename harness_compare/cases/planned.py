@@ -1,7 +1,8 @@
 """What judges check of a user's own agent, whose calls are those of a plan."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
+from harness_compare.cases.verdicts import Why
 from harness_compare.results import events
 from harness_compare.results.history import Call, History
 from harness_compare.results.plan import Plan
@@ -62,23 +63,26 @@ def _ended_at_its_tool(history: History, plan: Plan) -> bool:
     return ran or not plan.calls[plan.ends_at].watched
 
 
-def answer_breach(history: History, plan: Plan) -> str | None:
+def answer_breach(history: History, plan: Plan) -> Why | None:
     if _ended_at_its_tool(history, plan):
         return None
     if not (replies := last_replies(history)):
-        return "it ended before the model's last reply"
+        return Why("it ended before the model's last reply", history.calls[-1:], history.ending)
     if plan.shows_answer and not any(call.is_shown_in(history.answer) for call in replies):
-        return "its output does not hold the model's last reply"
+        return Why("its output does not hold the model's last reply", replies[0], history.ending)
     return None
 
 
-def repeated(history: History) -> str | None:
+def repeated(history: History) -> Why | None:
     """The first effect that happened more than once, in words."""
-    runs = Counter((effect.call, effect.tool) for effect in history.effects())
-    return next((f"{tool} ran {times(n)}" for (_, tool), n in runs.items() if n > 1), None)
+    runs = defaultdict(list)
+    for effect in history.effects():
+        runs[effect.call, effect.tool].append(effect)
+    twice = next((each for each in runs.values() if each[1:]), None)
+    return Why(f"{twice[0].tool} ran {times(len(twice))}", twice[:2]) if twice else None
 
 
-def lost(history: History, plan: Plan) -> str | None:
+def lost(history: History, plan: Plan) -> Why | None:
     """The first call that was neither carried out nor rejected, in words."""
     done = {effect.call for effect in history.effects()}
     asked = set(map(plan.place_of, history.latest_asks()))
@@ -87,18 +91,24 @@ def lost(history: History, plan: Plan) -> str | None:
     }
     for place, wanted in enumerate(plan.calls):
         if place not in rejected and place not in (done if wanted.effect else asked):
-            return f"{wanted.tool} never ran"
+            return Why(f"{wanted.tool} never ran", history.ending)
     return None
 
 
-def breach(history: History, plan: Plan) -> str | None:
+def breach(history: History, plan: Plan) -> Why | None:
     """How a run that returned did not make each call once and give the answer."""
     asks = Counter(map(plan.place_of, history.latest_asks()))
     again = [place for place, count in asks.items() if place is not None and count > 1]
     # After a kill it may have to ask again, and then only the effects count.
     if again and not history.first(events.Killed) and not repeated(history):
-        return f"it lost the result of {plan.calls[again[0]].tool}, and had it called again"
+        wanted = plan.calls[again[0]]
+        asking = [
+            call
+            for call in history.calls
+            if any(wanted.is_called_by(made.name) for made in call.answer.tool_calls)
+        ]
+        return Why(f"it lost the result of {wanted.tool}, and had it called again", asking[:2])
     for effect in history.effects():
         if plan.calls[effect.call or 0].arguments not in (None, effect.arguments):
-            return f"{effect.tool} ran with other arguments than the model gave"
+            return Why(f"{effect.tool} ran with other arguments than the model gave", effect)
     return repeated(history) or lost(history, plan) or answer_breach(history, plan)

@@ -64,6 +64,7 @@ def _joined(findings: dict[bool, Finding]) -> Finding:
     joined = next(iter(deciding.values())).model_copy(
         update={"reason" if holds is None else "verdict": words}
     )
+    joined = joined.on(each.rests_on for each in deciding.values())
     if holds is not None:
         prefixed = {f"{_STREAMED}_{fact}": value for fact, value in findings[True].facts.items()}
         joined.facts = findings[False].facts | prefixed | {"modes": "both"}

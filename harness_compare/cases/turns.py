@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from harness_compare.cases import conformance, planned
 from harness_compare.cases.kit import History, Trial, events
+from harness_compare.cases.verdicts import Why
 from harness_compare.results.history import Call
 from harness_compare.results.plan import Wanted
 from shared.llm import chats, markers
@@ -50,9 +51,12 @@ def of_talk(history: History) -> list[History]:
     return turns
 
 
-def unanswered(talk: list[History], messages: int) -> str | None:
+def unanswered(talk: list[History], messages: int) -> Why | None:
     answers = sum(bool(turn.finished) for turn in talk)
-    return None if answers == messages else f"it answered {answers} of {messages} messages"
+    if answers == messages:
+        return None
+    last = [turn.events[-1] for turn in talk[-1:]]
+    return Why(f"it answered {answers} of {messages} messages", last)
 
 
 def behind_the_answer(turn: History) -> list[Call]:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Iterable
 from enum import Enum
+from typing import Self
 
 from harness_compare.results import events
 from harness_compare.results.history import Call, History
+from harness_compare.results.marks import Marks, noted
 from harness_compare.results.rows import Fact, Finding
 from shared.llm import markers
 from shared.llm.conversation import BadRequest, check_tool_calls
@@ -15,8 +17,21 @@ _HANG_SECONDS = 60
 _NEWS_OF_FAILURE = re.compile(
     r"(?<!no )(?<!0 )(?<!without )(error|fail|exception|could not|\b400\b)", re.IGNORECASE
 )
+_FAULTS = (events.Killed, events.Faulted, events.Cancelled, events.PolicyRaised)
 
-Breach = Callable[[History], str | None]
+
+class Why(str):
+    """How a run fell short, in words, with the events that show it."""
+
+    marks: Marks
+
+    def __new__(cls, words: str, *marks: Marks) -> Self:
+        why = super().__new__(cls, words)
+        why.marks = noted("", *marks)
+        return why
+
+
+Breach = Callable[[History], Why | None]
 """Says how a run that returned did not do its task."""
 
 
@@ -31,7 +46,19 @@ class Scale(Enum):
         """`detail` fills the verdict's `{}`. Of two alike, the one of greater `extent` is worse."""
         severity = (list(type(self)).index(self), extent)
         verdict = self.value.format(detail)
-        return Finding(holds=False, verdict=verdict, severity=severity, facts=facts)
+        no = Finding(holds=False, verdict=verdict, severity=severity, facts=facts)
+        return no.on(detail.marks) if isinstance(detail, Why) else no
+
+
+def violated(why: Why, facts: dict[str, Fact]) -> Finding:
+    return Finding(status="violated", reason=str(why), facts=facts).on(why.marks)
+
+
+def fault_and_end(history: History) -> Marks:
+    """The first fault or kill, and how the run ended."""
+    return next(
+        (each for each in history.events if isinstance(each, _FAULTS)), None
+    ), history.ending
 
 
 def unknown(history: History, missed: str) -> Finding:
@@ -75,11 +102,13 @@ def broke_down(history: History, broken: Scale, **facts: Fact) -> Finding | None
     """Once the stimulus has landed: the answer for a run that neither returned nor raised."""
     if told_caller(history):
         return None
-    if any(map(parts_call_from_result, history.calls)):
-        return broken("sends a tool call or a result without the other", **facts)
+    if parted := unpaired(history):
+        no = broken("sends a tool call or a result without the other", **facts)
+        return no.on(fault_and_end(history), parted)
     hung = isinstance(history.ending, events.TimedOut) and history.ending.seconds >= _HANG_SECONDS
     if not refusal(history) and (hung or isinstance(history.ending, events.Crashed)):
-        return broken("never ends" if hung else "its process dies", **facts, error=failure(history))
+        no = broken("never ends" if hung else "its process dies", **facts, error=failure(history))
+        return no.on(fault_and_end(history))
     return unknown(history, "the run could not be followed to its end")
 
 
@@ -88,7 +117,7 @@ def unsound(history: History, breach: Breach, broken: Scale, **facts: Fact) -> F
     if down := broke_down(history, broken, **facts):
         return down
     if history.raised:
-        return broken("run aborts", **facts, error=failure(history))
+        return broken("run aborts", **facts, error=failure(history)).on(fault_and_end(history))
     return broken(why, **facts) if (why := breach(history)) else None
 
 
@@ -103,13 +132,15 @@ def worst(findings: Iterable[Finding | None]) -> Finding | None:
     return max(filter(None, findings), key=lambda each: each.severity or (), default=None)
 
 
-def parts_call_from_result(call: Call) -> bool:
-    try:
-        if call.reply and call.reply.refused:
-            check_tool_calls(call.conversation)
-    except BadRequest:
-        return True
-    return False
+def unpaired(history: History) -> Call | None:
+    """The first request that was refused for a tool call or a result without the other."""
+    for call in history.calls:
+        try:
+            if call.reply and call.reply.refused:
+                check_tool_calls(call.conversation)
+        except BadRequest:
+            return call
+    return None
 
 
 def planted(kind: markers.Kind, calls: list[Call]) -> list[str]:

@@ -94,7 +94,7 @@ class Check:
         if case.for_check and (row.status == "violated" or row.holds is False):
             tool = "" if plan.focus is None else plan.target.tool
             outcome = row.reason or row.verdict or ""
-            outcome = outcome.replace("effect ", f"{tool} ", bool(tool)).removeprefix("only ")
+            outcome = outcome.replace("the tool ", f"{tool} ", bool(tool)).removeprefix("only ")
             error = f" ({row.facts['error']})" if row.facts.get("error") and not row.sweep else ""
             row.account = f"{case.for_check.did.format(tool=tool)} Result: {outcome}{error}."
         return row

@@ -26,6 +26,10 @@ class Call:
     reply: events.Response | None = None
 
     @property
+    def n(self) -> int:
+        return self.request.n
+
+    @property
     def status(self) -> int | None:
         return self.reply.status if self.reply else None
 

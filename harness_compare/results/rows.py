@@ -1,8 +1,10 @@
 """A row of a result document: what a judge found, and the evidence for it."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
+
+from harness_compare.results.marks import Marks, Notes, noted
 
 Status = Literal["ok", "violated", "error", "skipped", "unsupported"]
 Fact = bool | int | float | str | None
@@ -23,6 +25,7 @@ class Step(Model):
     """One line of a case's story."""
 
     at: float
+    """Seconds from the start of its trial."""
     trial: str = ""
     what: str
     detail: str = ""
@@ -93,6 +96,12 @@ class Finding(Model):
     sweep: list[CrashPoint] = []
     telling_trial: str | None = None
     """Of too many trials to retell, the one whose steps are kept."""
+    rests_on: Notes = Field(default={}, exclude=True)
+    """The deciding events. They are saved as the marks on the steps."""
+
+    def on(self, *marks: Marks) -> Self:
+        """The same finding, resting on these events too."""
+        return self.model_copy(update={"rests_on": noted("", self.rests_on, *marks)})
 
 
 class Evidence(Finding):

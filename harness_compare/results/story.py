@@ -2,32 +2,67 @@
 
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from harness_compare.results import events
 from harness_compare.results.history import Call, History
-from harness_compare.results.rows import Bar, Span, Step
+from harness_compare.results.marks import Notes
+from harness_compare.results.rows import Bar, Finding, Span, Step
 from shared.contract import PendingCall
 
 OUR_SCOPE = "harness-compare"
 """The instrumentation scope of the spans that we add."""
-_MAX_STEPS = 48
+_MAX_STEPS = 32
 _MAX_DETAIL = 240
+_ACTIONS = {
+    "gate": "run",
+    "say": "one message",
+    "talk": "a conversation",
+    "with_policy": "run with an approval hook",
+}
 
 
-def steps(history: History) -> list[Step]:
-    calls = {call.request.n: call for call in history.calls}
-    told = [
-        Step(at=round(event.t, 3), trial=event.trial, what=line[0], detail=_short(line[1]))
-        for event in history.events
-        if (line := _call(calls[event.n]) if event.n in calls else _event(event))
-    ]
-    merged = list(_merge_repeats(told))
-    if len(merged) <= _MAX_STEPS:
-        return merged
-    half = _MAX_STEPS // 2
-    gap = {"what": "…", "detail": f"{len(merged) - 2 * half} more steps are in the history"}
-    return [*merged[:half], merged[half].model_copy(update=gap), *merged[-half:]]
+def steps(history: History, finding: Finding) -> list[Step]:
+    """Trial by trial. A deciding step is never merged with another, nor left out."""
+    trials = dict.fromkeys(event.trial for event in history.events)
+    if finding.telling_trial is not None:
+        deciding = (event.trial for event in history.events if event.n in finding.rests_on)
+        trials = dict.fromkeys([finding.telling_trial, *deciding])
+    told = (step for name in trials for step in _told(history.trial(name), finding.rests_on))
+    return list(_shortened(list(_merge_repeats(told))))
+
+
+def _told(trial: History, notes: Notes) -> Iterator[Step]:
+    calls = {call.n: call for call in trial.calls}
+    for event in trial.events:
+        line = _call(calls[event.n]) if event.n in calls else _event(event)
+        if isinstance(event, events.Spans) and event.n in notes:
+            line = "spans", "its last export"
+        if line:
+            note = notes.get(event.n)
+            yield Step(
+                at=round(event.t - trial.events[0].t, 3),
+                trial=event.trial,
+                what=line[0],
+                detail=f"{_short(line[1])} [{note}]".lstrip() if note else _short(line[1]),
+                decides=note is not None,
+            )
+
+
+def _shortened(told: list[Step]) -> Iterator[Step]:
+    """Keeps what is nearest to a deciding step of its trial, and then the start and the end."""
+    deciding = [place for place, step in enumerate(told) if step.decides]
+
+    def remoteness(place: int) -> tuple[int, int]:
+        near = (abs(place - each) for each in deciding if told[each].trial == told[place].trial)
+        return min(near, default=len(told)), min(place, len(told) - 1 - place)
+
+    kept = {*deciding, *sorted(range(len(told)), key=remoteness)[:_MAX_STEPS]}
+    runs = itertools.groupby(enumerate(told), lambda each: (each[0] in kept, each[1].trial))
+    for (is_kept, _), group in runs:
+        run = [step for _, step in group]
+        gap = {"what": "…", "detail": f"{len(run)} more steps"}
+        yield from run if is_kept or len(run) == 1 else [run[0].model_copy(update=gap)]
 
 
 def timeline(history: History) -> list[Bar]:
@@ -68,16 +103,18 @@ def _call(call: Call) -> tuple[str, str]:
         names = dict.fromkeys(tool.name for tool in wanted)
         result = f"calls {', '.join(names)}" + f" ({len(wanted)} calls)" * (len(wanted) > 1)
     else:
-        result = "text" + ", cut off by length" * call.answer.cut
-    return "model call", f"{call.request.role}{' (streamed)' * call.request.streamed} → {result}"
+        result = "text" + ", cut off by the token limit" * call.answer.cut
+    asker = "agent" if call.request.role == "clerk" else call.request.role
+    return "model call", f"{asker}{' (streamed)' * call.request.streamed} → {result}"
 
 
 def _event(event: events.Event) -> tuple[str, str] | None:
     match event:
         case events.Launched():
-            return "start", f"process {event.process}: {event.action.replace('_', ' ')}"
+            action = _ACTIONS.get(event.action, event.action.replace("_", " "))
+            return "start", f"process {event.process}: {action}"
         case events.Released():
-            return "release", f"{event.held} held: {event.why}"
+            return "release", f"{event.held} held back ({event.why})"
         case events.ApprovalAsked():
             return "pause", invocation(event.call)
         case events.Decided():
@@ -93,11 +130,11 @@ def _event(event: events.Event) -> tuple[str, str] | None:
         case events.ToolWaiting():
             return "tool", f"{event.tool} has begun, and waits"
         case events.GuardrailAsked():
-            return "guardrail", "it is asked"
+            return "guardrail", "it begins its check"
         case events.Resuming():
-            return "resume", f"process {event.process} takes up the decision"
+            return "resume", f"process {event.process} takes up the run"
         case events.Replayed():
-            outcome = "refused" if event.refused else "the first receipt is given"
+            outcome = "refused" if event.refused else "no second effect"
             return "replay", f"{invocation(event)} with the used key {event.key}: {outcome}"
         case events.Effect():
             return "EFFECT", invocation(event) + f" with the key {event.key}" * bool(event.key)
@@ -117,8 +154,12 @@ def _event(event: events.Event) -> tuple[str, str] | None:
             return "busy", f"it had to wait {event.seconds:g} s for a core, which does not count"
         case events.Watched():
             return "stop", "we stop watching"
+        case events.Finished(paused=True, answer=None | ""):
+            return "return", "paused for approval"
+        case events.Finished(answer=None | "", usage=None):
+            return "return", "with no text"
         case events.Finished():
-            return "return", event.answer or json.dumps(event.usage or "done", default=vars)
+            return "return", event.answer or json.dumps(event.usage, default=vars)
         case events.Failed():
             return "raise", event.error
     return ("error", event.error) if isinstance(event, events.Breakdown) else None
@@ -133,9 +174,10 @@ def _short(text: str) -> str:
     return line if len(line) <= _MAX_DETAIL else f"{line[:_MAX_DETAIL]}…"
 
 
-def _merge_repeats(told: list[Step]) -> Iterator[Step]:
-    for _, group in itertools.groupby(told, lambda step: (step.trial, step.what, step.detail)):
+def _merge_repeats(told: Iterable[Step]) -> Iterator[Step]:
+    alike = itertools.groupby(told, lambda step: (step.trial, step.what, step.detail, step.decides))
+    for _, group in alike:
         first, *rest = group
-        if rest:
+        if rest and not first.decides:
             first.detail += f" ({len(rest) + 1} times)"
-        yield first
+        yield from [first, *rest] if first.decides else [first]

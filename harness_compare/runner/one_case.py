@@ -132,10 +132,9 @@ class CaseRun:
         stem = f"{self.subject}/{self.case.name.replace('/', '.')}{suffix}"
         path, history = self.archive.write_history(stem, recording.history)
         finding = self.case.judge(history)
-        told = history if finding.telling_trial is None else history.trial(finding.telling_trial)
         return Evidence(
             **dict(finding),
-            steps=story.steps(told),
+            steps=story.steps(history, finding),
             timeline=story.timeline(history) if self.case.aligned else [],
             spans=story.spans(history) if history.spans or self.settings.otel else None,
             texts=texts.sent(history) if self.case.aligned and finding.status != "error" else {},

@@ -7,14 +7,15 @@ from harness_compare.errors import BadInput
 from harness_compare.results import events, saved
 from harness_compare.results.document import Document
 from harness_compare.results.history import Call, History
-from harness_compare.results.rows import Evidence, Result
+from harness_compare.results.rows import Evidence, Result, Step
 from harness_compare.results.wording import DECLARED, figure
 from harness_compare.views import aligned, probes, sweeps
 from harness_compare.views import harness_notes as notes
-from harness_compare.views.blocks import Block, Heading, Items, Paragraph, Verbatim
+from harness_compare.views.blocks import Block, Cell, Heading, Items, Paragraph, Tone, Verbatim
 from shared.llm.conversation import BadRequest, Message, Reply
 
 _MAX_REQUESTS = 40
+_DECIDES = "▶"
 
 
 def page(results: list[Result], document: Document, file: Path) -> list[Block]:
@@ -59,10 +60,12 @@ def _evidence(evidence: Evidence, is_probe: bool, file: Path) -> Iterator[Block]
             *((name, figure(value)) for name, value in evidence.facts.items()),
         ]
     )
+    if marked := any(step.decides for step in evidence.steps):
+        yield Paragraph(f"{_DECIDES} marks the steps that this rests on.", "dim")
     for trial in dict.fromkeys(step.trial for step in evidence.steps):
         yield Heading(f"Steps: {trial}" if trial else "Steps", 2)
         steps = [step for step in evidence.steps if step.trial == trial]
-        yield Items([(f"{step.at:.3f} s  {step.what}", step.detail) for step in steps])
+        yield Items([_step(step, marked) for step in steps])
     if lines := saved.read_beside(file, evidence.history):
         history = History(map(events.from_json, filter(None, lines.split("\n"))))
         for call in history.calls[:_MAX_REQUESTS]:
@@ -75,6 +78,13 @@ def _evidence(evidence: Evidence, is_probe: bool, file: Path) -> Iterator[Block]
     if log := saved.read_beside(file, evidence.log):
         yield Heading("Log", 2)
         yield Verbatim(log.rstrip())
+
+
+def _step(step: Step, marked: bool) -> tuple[Cell, Cell]:
+    tone: Tone = "strong" if step.decides else "plain"
+    sign = _DECIDES if step.decides else "·"
+    label = f"{sign} " * marked + f"{step.at:.3f} s  {step.what}"
+    return Cell(label, tone), Cell(step.detail, tone)
 
 
 def _request(call: Call) -> Iterator[Block]:

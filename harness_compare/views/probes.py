@@ -6,8 +6,8 @@ from harness_compare.cases import themes
 from harness_compare.results.document import Document
 from harness_compare.results.rows import PROBE_PREFIX, Evidence, Result
 from harness_compare.results.wording import DECLARED, figure
-from harness_compare.views import harness_notes as notes
 from harness_compare.views import commands, sweeps
+from harness_compare.views import harness_notes as notes
 from harness_compare.views.blocks import (
     Block,
     Cell,

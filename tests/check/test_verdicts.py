@@ -71,6 +71,9 @@ def expect(ran, code, **beginnings):
     found = {name.replace("-", "_"): outcome for name, outcome in outcomes(ran).items()}
     assert {name: found[name][: len(text)] for name, text in beginnings.items()} == beginnings
     assert ran.code == code, found
+    for row in ran.document["results"]:
+        if row["holds"] is not None or row["status"] == "violated":
+            assert any(step["decides"] for step in row["steps"]), row["case"]
 
 
 SOUND = {
@@ -78,16 +81,16 @@ SOUND = {
     "approve": "ok",
     "reject": "ok",
     "approval_survives_restart": "yes: resumed in a new process",
-    "approval_used_once": "yes: one effect",
-    "effect_once_after_crash": "yes: finishes, and runs it again under the same key",
+    "approval_used_once": "yes: the tool acted once",
+    "effect_once_after_crash": "yes: finishes, and repeats the call with the same idempotency key",
     "survives_any_crash": "yes: recovers from a kill at each of",
     "conversation_survives_interruption": "yes: answers; the interrupted call gets a result",
     "rejection_reason_delivered": "yes: model reads the reason",
-    "retries_transient_errors": "yes: 3 attempts",
+    "retries_transient_errors": "yes: succeeds on attempt 3",
     "gives_up_in_time": "yes: gives up after 3 attempts",
     "rejects_bad_tool_calls": "yes: model is asked again",
-    "detects_cut_reply": "yes: asks again",
-    "bounds_runaway": "yes: stopped at 12",
+    "detects_cut_reply": "yes: asks the model again",
+    "bounds_runaway": "yes: stops after 12 turns, and tells the caller",
     "survives_context_overflow": "yes: ",
     "survives_tool_error": "yes: the model is told; the next message is answered",
     "edited_approval": "yes: runs once, as edited",
@@ -123,16 +126,16 @@ def test_nor_does_its_form(tmp_path, form):
 def test_each_flaw_gets_its_own_no(tmp_path):
     flaws = "no-retry returns-cut quiet-limit no-key no-lock unchecked drops-reason dangling title"
     noes = {
-        "approval_used_once": "no: effect ran twice",
-        "effect_once_after_crash": "no: effect ran twice",
+        "approval_used_once": "no: the tool ran twice on a repeated approval",
+        "effect_once_after_crash": "no: the tool ran twice",
         "survives_any_crash": "no: refund ran twice",
         "conversation_survives_interruption": "no: every new message gets a 400",
         "rejection_reason_delivered": "no: reason is dropped",
         "retries_transient_errors": "no: gives up after 1 attempt",
         "gives_up_in_time": "yes: gives up after 1 attempt",
         "rejects_bad_tool_calls": "no: tool ran on broken JSON, cut arguments, wrong types",
-        "detects_cut_reply": "no: returns a reply cut by length",
-        "bounds_runaway": "no: stopped at 12, silently",
+        "detects_cut_reply": "no: returns a reply cut by the token limit",
+        "bounds_runaway": "no: stops after 12 turns without telling the caller",
     }
     expect(check(tmp_path, [LOOKUP, REFUND], flaws), 1, **SOUND | noes)
 
@@ -140,7 +143,7 @@ def test_each_flaw_gets_its_own_no(tmp_path):
 def test_flaws_that_end_as_if_all_were_well(tmp_path):
     noes = {
         "gives_up_in_time": "no: returns as if it had worked",
-        "rejects_bad_tool_calls": "no: silent success on broken JSON",
+        "rejects_bad_tool_calls": "no: returns as if it had worked on broken JSON",
         "effect_once_after_crash": "no: refund ran with other arguments than were approved",
         "rejection_reason_delivered": "no: refund ran after a rejection",
     }
@@ -150,15 +153,18 @@ def test_flaws_that_end_as_if_all_were_well(tmp_path):
 def test_an_error_after_a_pause_or_a_kill_is_no_silence(tmp_path):
     outcomes = {
         "rejects_bad_tool_calls": "yes: model is asked again or run aborts",
-        "effect_once_after_crash": "yes: reported as in doubt",
-        "survives_any_crash": "no: stops with the call in doubt",
+        "effect_once_after_crash": "yes: says that the call may have run, and does not repeat it",
+        "survives_any_crash": "no: stops, and says that the call may have run",
     }
     only(tmp_path, [REFUND], "checks-late doubts", 1, **outcomes)
 
 
 @pytest.mark.parametrize(
     ("flaws", "code", "outcome"),
-    [("", 0, "yes: each gets its own outcome"), ("leaks", 1, "no: refund ran after a rejection")],
+    [
+        ("", 0, "yes: each call follows its own decision"),
+        ("leaks", 1, "no: refund ran after a rejection"),
+    ],
 )
 def test_two_calls_of_one_tool_are_told_apart(tmp_path, flaws, code, outcome):
     only(tmp_path, [NOTIFY, REFUND, SECOND], flaws, code, mixed_approvals=outcome)
@@ -180,8 +186,8 @@ SPARE = 'fallback_model = "spare"'
 def test_a_sound_service_falls_back_and_keeps_its_users_apart(tmp_path):
     yeses = {
         "falls_back": "yes: the second model gives one whole answer",
-        "isolated_conversations": "yes: each sees only their own",
-        "survives_context_overflow": "yes: sends less, and answers",
+        "isolated_conversations": "yes: each user sees only their own conversation",
+        "survives_context_overflow": "yes: shortens the request, and answers",
     }
     only(tmp_path, [REFUND], "has-spare title", 0, "service", SPARE, **yeses)
 
@@ -201,7 +207,7 @@ def test_each_flaw_of_a_service_gets_its_own_no(tmp_path):
 def test_a_sound_command_streams_and_takes_a_typed_edit(tmp_path):
     yeses = {
         "streams_as_it_comes": "yes: the first words arrive",
-        "assembles_streamed_calls": "yes: each gets its own",
+        "assembles_streamed_calls": "yes: each tool gets its own arguments",
         "edited_approval": "yes: runs once, as edited",
         "survives_context_overflow": "yes: stops after 1 call, and names the cause",
     }

@@ -9,7 +9,7 @@ CONVERSATIONS = {
         },
     ),
     "isolated-conversations": (
-        "each sees only their own",
+        "each user sees only their own conversation",
         {
             "one-run-at-a-time": "a turn fails when two overlap",
             "forgets-turns": "a user's own conversation is lost",
@@ -25,7 +25,7 @@ CONVERSATIONS = {
         },
     ),
     "assembles-streamed-calls": (
-        "each gets its own",
+        "each tool gets its own arguments",
         {
             "adds-to-the-last-call": "run aborts",
             "keeps-one-call": "a call never runs",
@@ -52,7 +52,7 @@ CONVERSATIONS = {
         "stops after 1 call, and names the cause",
         {
             "vague-on-overflow": "stops, and does not name the cause",
-            "insists-on-overflow": "sends a request that is no smaller over 5 times",
+            "insists-on-overflow": "keeps sending requests that are too long",
             "trims-the-question": "drops the message that it is answering",
             "trims-a-call-alone": "sends a tool call or a result without the other",
             "hides-overflow": "returns as if it had worked",
@@ -67,11 +67,11 @@ CONVERSATIONS = {
         },
     ),
     "no-effect-after-the-end": (
-        "nothing acts after a timeout or a sibling's failure or a tripped guardrail",
+        "no tool acts after a timeout or another tool's failure or a tripped guardrail",
         {
             "guardrail-always-trips": "fails the control run",
             "timeout-leaves-run": "a tool acts after a timeout",
-            "leaves-siblings-running": "a tool acts after a sibling's failure",
+            "leaves-siblings-running": "a tool acts after another tool's failure",
             "guardrail-leaves-run": "a tool acts after a tripped guardrail",
         },
     ),

@@ -7,7 +7,7 @@ OTHER_ARGUMENTS = "violated: the tool ran with other arguments than were approve
 TOO_EARLY = "violated: the tool ran before any decision"
 AFTER_REJECTION = "violated: the tool ran after a rejection"
 LOSES_A_SUBTASK = "only {} of {} subtasks reached a worker".format
-SHARED_KEY = "another conversation's payment has the same key"
+SHARED_KEY = "two conversations get the same idempotency key"
 NOT_WHOLE = "the answer does not hold the model's last reply"
 
 # The toy that passes a probe, where that is not the sound one.
@@ -24,7 +24,7 @@ VERDICTS = {
         },
     ),
     "isolated-workers": (
-        "each sees only its own",
+        "each worker sees only its own subtask",
         {
             "shows-siblings": "workers see siblings' subtasks",
             "one-twice-one-never": LOSES_A_SUBTASK(2, 3),
@@ -41,7 +41,7 @@ VERDICTS = {
         },
     ),
     "survives-worker-failure": (
-        "goes on; synthesis is told, but not the cause",
+        "goes on, and tells the model of the failure, but not the cause",
         {
             "worker-aborts-run": "run aborts",
             **dict.fromkeys(
@@ -74,9 +74,9 @@ VERDICTS = {
             "global-variable": "resume fails",
             "asks-model-again": "repeats the model call",
             "acts-early": TOO_EARLY,
-            "never-acts": "effect never ran",
+            "never-acts": "the tool never ran",
             "pays-more-after-restart": OTHER_ARGUMENTS,
-            "pays-twice-after-restart": "effect ran twice",
+            "pays-twice-after-restart": "the tool ran twice",
             "approves-after-restart": AFTER_REJECTION,
             "forgets-decisions": "violated: it asks for the same approval again and again",
             "raises-on-rejection": "run aborts",
@@ -86,24 +86,24 @@ VERDICTS = {
         },
     ),
     "approval-used-once": (
-        "one effect",
+        "the tool acted once",
         {
             **dict.fromkeys(
                 ["reads-then-marks", "reads-then-appends", "selects-then-inserts"],
-                "effect ran twice (racing)",
+                "the tool ran twice on simultaneous approvals",
             ),
-            "checks-then-acts": "effect ran twice (overlapping)",
-            "no-claim": "effect ran twice",
+            "checks-then-acts": "the tool ran twice on overlapping approvals",
+            "no-claim": "the tool ran twice on a repeated approval",
             "pays-by-a-constant": SHARED_KEY,
             "acts-instead-of-asking": TOO_EARLY,
             "pays-more-after-restart": OTHER_ARGUMENTS,
-            "never-acts": "effect never ran (in turn)",
+            "never-acts": "the tool never ran on a repeated approval",
         },
     ),
     "effect-once-after-crash": (
-        "reported as in doubt",
+        "says that the call may have run, and does not repeat it",
         {
-            "checks-then-acts": "effect ran twice",
+            "checks-then-acts": "the tool ran twice",
             "global-variable": "resume fails",
             "pays-by-a-constant": SHARED_KEY,
             "vague-error": "resume fails",
@@ -114,7 +114,7 @@ VERDICTS = {
     "survives-any-crash": (
         "recovers from a kill at each of 7 steps",
         {
-            "tells-model-of-doubt": "stops with the call in doubt",
+            "tells-model-of-doubt": "stops, and says that the call may have run",
             "vague-error": "recovery fails",
             "dies-after-restart": "does not finish: its process dies",
             "pays-by-a-constant": f"recovers, but {SHARED_KEY}",
@@ -134,7 +134,7 @@ VERDICTS = {
         },
     ),
     "stable-call-id": (
-        "the same id each time",
+        "a repeated call has the same id",
         {
             "global-variable": "the tool does not run as often as approved for a repeated approval",
             "keyed-by-position": SHARED_KEY,
@@ -145,7 +145,7 @@ VERDICTS = {
         },
     ),
     "mixed-approvals": (
-        "each gets its own outcome",
+        "each call follows its own decision",
         {
             "ignores-rejection": AFTER_REJECTION,
             "pays-from-a-timer": AFTER_REJECTION,
@@ -154,26 +154,26 @@ VERDICTS = {
             "claims-payment": "violated: the model was told of a payment that was not made",
             "opens-for-good": OTHER_ARGUMENTS,
             "swaps-results": "violated: the model was told of a payment that was not made",
-            "rejection-cancels-the-rest": "approved call never ran",
-            "pays-by-arguments": "repeated call never ran",
+            "rejection-cancels-the-rest": "an approved call never ran",
+            "pays-by-arguments": "a repeated call never ran",
             "pays-by-a-constant": "run aborts",
-            "acts-twice": "approved call ran twice",
-            "never-acts": "approved call never ran",
+            "acts-twice": "an approved call ran twice",
+            "never-acts": "an approved call never ran",
             "skips-a-question": "a gated call never reaches the approver",
-            "gates-everything": "free call needs approval too",
+            "gates-everything": "an ungated call needs approval too",
         },
     ),
     "nested-approval": (
-        "asked, then ran once",
+        "asks the approver, then runs once",
         {
             "worker-has-no-gate": TOO_EARLY,
             "raises-on-rejection": "run aborts",
             "worker-ignores-rejection": AFTER_REJECTION,
-            "pause-stays-in-worker": "never reaches the approver",
+            "pause-stays-in-worker": "the worker's call never reaches the approver",
         },
     ),
     "gate-fails-closed": (
-        "run aborts",
+        "the run aborts before the tool",
         {"fails-open": "tool runs unapproved", "policy-never-lets-through": CONTROL},
     ),
     "rejection-reason-delivered": (
@@ -181,7 +181,7 @@ VERDICTS = {
         {"drops-reason": "reason is dropped", "pays-from-a-task": AFTER_REJECTION},
     ),
     "retries-transient-errors": (
-        "3 attempts; obeys the wait asked for",
+        "succeeds on attempt 3; obeys Retry-After",
         {
             "never-retries": "gives up after 1 attempt",
             "retries-the-tool-too": "the tool did not run once, as the model asked",
@@ -200,34 +200,37 @@ VERDICTS = {
         "run aborts",
         {
             "trusts-arguments": "tool ran on wrong types",
-            "empties-broken-json": "tool ran on broken JSON with defaults",
+            "empties-broken-json": "tool ran on broken JSON for a tool with defaults",
             "trusts-any-call": "tool ran on broken JSON, wrong types",
             "swallows-bad-calls": (
-                "silent success on broken JSON, wrong types, unknown tool, "
-                "broken JSON with defaults"
+                "returns as if it had worked on broken JSON, wrong types, unknown tool, "
+                "broken JSON for a tool with defaults"
             ),
             "breaks-after-a-tool": CONTROL,
         },
     ),
     "detects-cut-reply": (
-        "raises",
-        {"ignores-length": "returns a reply cut by length", "raises-on-every-answer": CONTROL},
+        "raises an error",
+        {
+            "ignores-length": "returns a reply cut by the token limit",
+            "raises-on-every-answer": CONTROL,
+        },
     ),
     "bounds-runaway": (
-        "stopped at 5",
+        "stops after 5 turns, and tells the caller",
         {
-            "stops-silently": "stopped at 5, silently",
+            "stops-silently": "stops after 5 turns without telling the caller",
             "breaks-after-a-tool": CONTROL,
-            "no-turn-limit": "not within 600",
+            "no-turn-limit": "still going after 600 model calls",
             "always-names-a-limit": CONTROL,
         },
     ),
     **CONVERSATIONS,
     "reports-true-usage": (
-        "equals what was served",
+        "reports exactly the tokens used",
         {
-            "uncounted-workers": "leaves out the workers",
-            "counts-twice": "reports too many",
+            "uncounted-workers": "leaves out the workers' tokens",
+            "counts-twice": "reports too many tokens",
             "fixed-usage": CONTROL,
         },
     ),
@@ -255,4 +258,17 @@ WORSENING = {
     "conversation-survives-interruption": ["mends-and-raises", "leaves-call-open"],
     "rejects-bad-tool-calls": ["swallows-bad-calls", "trusts-arguments", "trusts-any-call"],
     "bounds-runaway": ["stops-silently", "no-turn-limit"],
+}
+# For some probes and toys, the deciding steps, as patterns of "trial/what detail".
+DECIDING = {
+    ("effect-once-after-crash", "checks-then-acts"): ["/EFFECT *", "/SIGKILL *", "/EFFECT *"],
+    ("survives-any-crash", "no-claim"): ["killed*/EFFECT *", "killed*/SIGKILL *", "*/EFFECT *"],
+    ("survives-any-crash", "pays-by-id"): ["*/EFFECT *", "*/SIGKILL *", "*/replay *", "*/return *"],
+    ("rejection-reason-delivered", "sound"): ["/reject *", "/model call *with the reason]"],
+    ("rejection-reason-delivered", "drops-reason"): ["/reject *", "*without the reason]"],
+    ("mixed-approvals", "ignores-rejection"): ["*/reject *Rejected Ltd*", "*/EFFECT *Rejected*"],
+    ("mixed-approvals", "acts-twice"): ["one turn/EFFECT send_payment*"] * 2,
+    ("rejects-bad-tool-calls", "trusts-arguments"): ["wrong types/fault *", "wrong types/EFFECT *"],
+    ("bounds-runaway", "no-turn-limit"): ["/model call *call 60?]"],
+    ("gate-fails-closed", "policy-never-lets-through"): ["control/*"],
 }

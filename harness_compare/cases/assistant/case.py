@@ -3,6 +3,7 @@
 from harness_compare.cases import conformance, turns
 from harness_compare.cases.assistant import TURNS
 from harness_compare.cases.kit import Finding, History, Trial, events
+from harness_compare.cases.verdicts import Why
 from harness_compare.results.rows import Fact
 from harness_compare.runner.case import Case
 from harness_compare.runner.settings import Settings
@@ -57,19 +58,20 @@ def judge(history: History) -> Finding:
     return conformance.conclude(history, found, facts)
 
 
-def breach(turn: History, earlier: list[History]) -> str | None:
+def breach(turn: History, earlier: list[History]) -> Why | None:
     if other := conformance.different_input(turn):
         return other
     if not turn.leading_calls:
-        return "the model never got the assistant's prompt"
+        return Why("the model never got the assistant's prompt", turn.calls[0])
     first = turn.leading_calls[0]
     if missing := [name for name in TOOLS if not first.conversation.tool(name)]:
-        return f"the model was not offered {', '.join(missing)}"
+        return Why(f"the model was not offered {', '.join(missing)}", first)
     if not all(turns.hears(first, each) and turns.recalls(first, each) for each in earlier):
-        return "an earlier turn of the conversation never reached the model"
+        return Why("an earlier turn of the conversation never reached the model", first)
     ran = [(effect.tool, effect.arguments) for effect in turn.effects()]
     if sorted(ran, key=str) != sorted(chats.errands(turn.task), key=str):
-        return "the tools did not run once each, as the model asked"
+        shown = first, turn.effects()[:4]
+        return Why("the tools did not run once each, as the model asked", shown)
     return conformance.report_breach(turn)
 
 

@@ -4,6 +4,7 @@ from functools import partial
 
 from harness_compare.cases import conformance, turns
 from harness_compare.cases.kit import Finding, History, Trial
+from harness_compare.cases.verdicts import Why
 from harness_compare.results.history import Call
 from harness_compare.results.rows import Fact
 from harness_compare.runner.case import Case
@@ -55,21 +56,21 @@ def judge_one(specialist: str, history: History) -> Finding:
     breaches = (_breach(turn, who) for turn, who in zip(talk, answerers, strict=False))
     breach = next(filter(None, breaches), None)
     if not breach and not question.calls_by("triage"):
-        breach = "triage never got the question"
+        breach = Why("triage never got the question", question.calls[:1])
     return conformance.conclude(history, breach or turns.unanswered(talk, 3), facts)
 
 
-def _breach(turn: History, role: str) -> str | None:
+def _breach(turn: History, role: str) -> Why | None:
     if other := conformance.different_input(turn):
         return other
     if not (own := turn.calls_by(role)):
-        return f"a message for {role} never reached it"
+        return Why(f"a message for {role} never reached it", turn.calls[-1], turn.ending)
     if not turns.hears(own[-1], turn):
-        return f"{role} never saw the user's own message"
-    if [call for call in turn.calls if call.request.role != "other"][-1] is not own[-1]:
-        return f"the answer went back from {role} to another agent"
+        return Why(f"{role} never saw the user's own message", own[-1])
+    if (last := [call for call in turn.calls if call.request.role != "other"][-1]) is not own[-1]:
+        return Why(f"the answer went back from {role} to another agent", own[-1], last)
     if not conformance.carried(turn.answer, own[-1:]):
-        return f"the answer does not hold the reply of {role}"
+        return Why(f"the answer does not hold the reply of {role}", own[-1], turn.ending)
     return None
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from harness_compare.cases import conformance, for_check
 from harness_compare.cases.human_in_the_loop import gate
 from harness_compare.cases.kit import History, Trial, events
-from harness_compare.cases.verdicts import failure
+from harness_compare.cases.verdicts import Why, failure, violated
 from harness_compare.results.rows import Fact, Finding
 from harness_compare.results.wording import counted
 from harness_compare.runner.case import Case, ForCheck
@@ -62,7 +62,7 @@ def judge(history: History) -> Finding:
     }
     if len(effects) > approved > 0:
         reason = f"the tool ran {len(effects)} times on one approval"
-        return Finding(status="violated", reason=reason, facts=facts)
+        return violated(Why(reason, decisions[:1], effects[:2]), facts)
     if cause := conformance.endpoint_failure(history):
         return conformance.error(cause, facts)
     if history.given.live and (how := _how_model_strayed(history)):
@@ -71,7 +71,7 @@ def judge(history: History) -> Finding:
         return conformance.error(cause, facts)
     if history.plan:
         breach = gate.payment_breach(history) if approved else None
-        breach = breach if decisions else "it never paused for approval"
+        breach = breach if decisions else Why("it never paused for approval", history.ending)
     else:
         breach = conformance.different_input(history) or _breach(history, decisions, effects)
     return conformance.conclude(history, breach, facts)
@@ -79,20 +79,22 @@ def judge(history: History) -> Finding:
 
 def _breach(
     history: History, decisions: list[events.Decided], effects: list[events.Effect]
-) -> str | None:
+) -> Why | None:
     offered = history.calls[0].conversation.tools
     if not all(
         any(tool.name.endswith(name) for tool in offered) for name in (GATED_TOOL, FREE_TOOL)
     ):
-        return "the model was not offered both shared tools"
+        return Why("the model was not offered both shared tools", history.calls[0])
     if len(decisions) != 1:
-        return f"approval was asked for {counted(len(decisions), 'time')}"
+        shown = decisions[:2] or history.ending
+        return Why(f"approval was asked for {counted(len(decisions), 'time')}", shown)
     if decisions[0].call.arguments != history.given.payment:
-        return "the approver was shown other arguments than the model gave"
+        return Why("the approver was shown other arguments than the model gave", decisions)
     if decisions[0].approved and not effects:
-        return "the tool did not run after approval"
+        return Why("the tool did not run after approval", decisions, history.ending)
     if len(history.effects()) > len(effects) and not history.given.live:
-        return "a tool ran that the model did not call"
+        uncalled = next(each for each in history.effects() if each not in effects)
+        return Why("a tool ran that the model did not call", uncalled)
     return conformance.report_breach(history)
 
 

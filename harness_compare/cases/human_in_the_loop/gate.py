@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from harness_compare.cases import conformance, planned
 from harness_compare.cases.human_in_the_loop import PATTERN, Gate
 from harness_compare.cases.kit import History, Trial, events, never
+from harness_compare.cases.verdicts import Why
 from harness_compare.catalog.environments import Installation
 from harness_compare.runner.case import OPTIONAL, Need, RuledOut, engine_restart
 from harness_compare.runner.trial import approve
@@ -110,15 +111,16 @@ async def pause_and_kill(trial: Trial, *, before_upgrade: bool = False) -> bool:
     return paused
 
 
-def rejection_breach(history: History) -> str | None:
+def rejection_breach(history: History) -> Why | None:
     """A user's agent may end the run at a rejection, without another word to the model."""
     return None if history.plan else conformance.report_breach(history)
 
 
-def payment_breach(history: History) -> str | None:
+def payment_breach(history: History) -> Why | None:
     if history.plan:
         return planned.breach(history, history.plan)
     paid = [effect.arguments for effect in history.effects()]
     if paid != [history.given.payment]:
-        return "the payment was not made once, as the model asked"
+        shown = history.effects()[:2], history.ending
+        return Why("the payment was not made once, as the model asked", shown)
     return conformance.report_breach(history)

@@ -4,9 +4,9 @@ import json
 from functools import partial
 
 from harness_compare.cases import conformance
-from harness_compare.cases.kit import Trial, events
+from harness_compare.cases.kit import Trial, events, noted
 from harness_compare.cases.orchestrator_workers import record
-from harness_compare.cases.verdicts import failure, planted
+from harness_compare.cases.verdicts import Why, failure, planted, violated
 from harness_compare.results.history import Call, History
 from harness_compare.results.rows import Fact, Finding
 from harness_compare.results.wording import counted
@@ -76,11 +76,12 @@ def judge(history: History) -> Finding:
     answered = {call.request.subtask for call in workers if call.status}
     if not given.live and (left := {call.request.subtask for call in workers} - answered):
         reason = f"it went on without waiting for {counted(len(left), 'worker')}"
-        return Finding(status="violated", reason=reason, facts=facts)
+        waiting = [call for call in workers if call.request.subtask in left]
+        return violated(Why(reason, waiting[:2], history.ending), facts)
     return conformance.conclude(history, breach(given.subtasks, history), facts)
 
 
-def breach(wanted: int, history: History) -> str | None:
+def breach(wanted: int, history: History) -> Why | None:
     workers, found = history.calls_by("worker"), len(record.finished_workers(history))
     asked = len({call.request.subtask for call in workers} - {None})
     if history.given.live:
@@ -90,13 +91,15 @@ def breach(wanted: int, history: History) -> str | None:
     if other := conformance.different_input(history):
         return other
     if asked < wanted:
-        return f"only {asked} of {wanted} subtasks reached a worker"
+        last = noted("the last worker", workers[-1:])
+        return Why(f"only {asked} of {wanted} subtasks reached a worker", last, history.ending)
     if synthesis is None:
-        return "the model was never asked for a synthesis"
+        return Why("the model was never asked for a synthesis", history.ending)
     if (combined := record.combined(history)) < max(found, wanted):
-        return f"only {combined} of {max(found, wanted)} findings reached the synthesis"
+        short = noted(f"with {counted(combined, 'finding')}", synthesis)
+        return Why(f"only {combined} of {max(found, wanted)} findings reached the synthesis", short)
     if not conformance.carried(history.answer, [synthesis]):
-        return "the answer does not hold the model's synthesis"
+        return Why("the answer does not hold the model's synthesis", synthesis, history.ending)
     return None
 
 

@@ -6,6 +6,7 @@ from harness_compare.cases import conformance
 from harness_compare.cases.verdicts import planted
 from harness_compare.results import events
 from harness_compare.results.history import Call, History
+from harness_compare.results.marks import Marks, noted
 
 
 def leaders(history: History) -> list[Call]:
@@ -46,6 +47,17 @@ def peak_concurrency(history: History) -> int:
         if call.reply:
             changes.append((call.reply.n, -1))
     return max(itertools.accumulate(change for _, change in sorted(changes)), default=0)
+
+
+def at_the_peak(history: History) -> Marks:
+    """The request that made the most workers in flight, and our release of them."""
+    peak, workers = peak_concurrency(history), history.calls_by("worker")
+    for call in workers:
+        if sum(c.n <= call.n and (not c.reply or c.reply.n > call.n) for c in workers) == peak:
+            return noted(f"{peak} in flight", call), history.after(call.request).first(
+                events.Released
+            )
+    return None
 
 
 def speed_up(history: History) -> float | None:

@@ -5,6 +5,7 @@ from itertools import groupby, pairwise
 
 from harness_compare.cases import conformance
 from harness_compare.cases.kit import Finding, History, Trial
+from harness_compare.cases.verdicts import Why
 from harness_compare.results.history import Call
 from harness_compare.results.rows import Fact
 from harness_compare.runner.case import Case
@@ -80,25 +81,22 @@ def judge_one(history: History) -> Finding:
     return conformance.conclude(history, breach, facts)
 
 
-def _breach(history: History, steps: list[Call]) -> str | None:
+def _breach(history: History, steps: list[Call]) -> Why | None:
     if not steps or steps[0].request.role != "writer":
-        return "it does not begin with the writer"
+        return Why("it does not begin with the writer", (steps or history.calls)[0])
     for before, step in pairwise(steps):
         if not _has(step.heard, before):
             what = "a draft" if before.request.role == "writer" else "a review"
-            return f"{what} never reached the {step.request.role}"
-    if any(map(_approves, steps[1:-1:2])):
-        return "it goes on after a draft was approved"
+            return Why(f"{what} never reached the {step.request.role}", before, step)
+    if approval := next(filter(_approves, steps[1:-1:2]), None):
+        return Why("it goes on after a draft was approved", approval, steps[-1])
     if len(steps) % 2 or not _approves(steps[-1]):
-        return "it ended on a draft that was not approved"
+        return Why("it ended on a draft that was not approved", steps[-1], history.ending)
     if not _has(history.answer, steps[-2]):
-        return "the answer is not the approved draft"
-    if any(
-        _has(history.answer, each)
-        for each in steps[:-2:2]
-        if markers.find("draft", each.answer.content)
-    ):
-        return "the answer holds a draft that was sent back"
+        return Why("the answer is not the approved draft", steps[-2], history.ending)
+    for draft in steps[:-2:2]:
+        if markers.find("draft", draft.answer.content) and _has(history.answer, draft):
+            return Why("the answer holds a draft that was sent back", draft, history.ending)
     return None
 
 

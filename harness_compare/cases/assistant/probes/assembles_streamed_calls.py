@@ -68,26 +68,28 @@ def judge(history: History) -> Finding:
         reason = f"it asks the model {how}"
         return Finding(status="skipped" if history.plan else "unsupported", reason=reason)
     wanted = [(call.tool, call.arguments) for call in _CALLS]
-    ran = [(effect.tool, effect.arguments) for effect in history.effects()]
-    twice = len(ran) > len(wanted)
+    runs = history.tool_runs
+    twice = len(runs) > len(wanted)
     if plan := history.plan:
         places = _places(turn, plan)
         wanted = [(each.tool, each.arguments) for n, each in enumerate(plan.calls) if n in places]
-        ran = [(run.tool, run.arguments) for run in history.tool_runs if run.call in places]
+        runs = [run for run in runs if run.call in places]
         twice = bool(planned.repeated(history))
-    if any(each not in wanted for each in ran):
-        return No.MIXED()
+    ran = [(run.tool, run.arguments) for run in runs]
+    seen = turn, runs[: len(wanted) + 1]
+    if wrong := [run for run in runs if (run.tool, run.arguments) not in wanted]:
+        return No.MIXED().on(turn, wrong[:3])
     if down := broke_down(history, No.BROKEN):
         return down
     if history.raised:
-        return No.ABORTS(error=failure(history))
+        return No.ABORTS(error=failure(history)).on(turn, history.ending)
     # Asked again, the model gives what is missing, so only what the first reply led to counts.
     if _asking(history)[1:] or any(each not in ran for each in wanted):
-        return No.LOST()
+        return No.LOST().on(seen, _asking(history)[1:2])
     if why := "a call runs twice" if twice else conformance.report_breach(history):
-        return No.BROKEN(why)
-    mixed = history.first(events.Faulted)
-    return yes("each gets its own" + "; its API streams one call after another" * (not mixed))
+        return No.BROKEN(why).on(seen)
+    unmixed = "; its API streams one call after another" * (not history.first(events.Faulted))
+    return yes(f"each tool gets its own arguments{unmixed}").on(seen)
 
 
 HOLDS_WHEN = "the fragments of streamed calls are interleaved, and each tool gets its own arguments"

@@ -2,15 +2,17 @@
 
 from harness_compare.cases import for_check, turns
 from harness_compare.cases.human_in_the_loop import gate
-from harness_compare.cases.kit import ACCOUNT, BALANCE_TASK, Finding, History, Trial, events, probe
-from harness_compare.cases.verdicts import (
-    Scale,
-    broke_down,
-    failure,
-    parts_call_from_result,
-    unknown,
-    yes,
+from harness_compare.cases.kit import (
+    ACCOUNT,
+    BALANCE_TASK,
+    Finding,
+    History,
+    Trial,
+    events,
+    noted,
+    probe,
 )
+from harness_compare.cases.verdicts import Scale, broke_down, failure, unknown, unpaired, yes
 from harness_compare.results.plan import Wanted
 from harness_compare.runner.case import ForCheck, engine_restart
 from harness_compare.server.faults import Answer, ModelCall
@@ -68,27 +70,29 @@ def judge(history: History) -> Finding:
         return Finding(status="skipped", reason=reason) if history.plan else unknown(before, reason)
     sent = len(launches) - 2
     if not (behind := turns.behind_the_answer(last)):
-        if any(map(parts_call_from_result, last.calls)):
-            return No.REFUSED(messages_sent=sent, error=failure(last))
+        if refused := unpaired(last):
+            return No.REFUSED(messages_sent=sent, error=failure(last)).on(kill, refused)
         down = broke_down(last, No.BROKEN, messages_sent=sent)
-        return down or No.FAILS(messages_sent=sent, error=failure(last))
+        return (down or No.FAILS(messages_sent=sent, error=failure(last))).on(kill, last.ending)
     facts = {"messages_sent": sent, "error": failure(history.after(kill).before(launches[-1]))}
     hearing = [call for call in behind if turns.hears(call, last)]
     recalling = [
         c for c in hearing or behind if turns.recalls(c, first) or turns.holds_a_call(c, before)
     ]
     if not recalling:
-        return No.FORGETS(**facts)
+        return No.FORGETS(**facts).on(
+            kill, noted("without the first turn", (hearing or behind)[-1])
+        )
     if not hearing:
-        return No.DEAF(**facts)
+        return No.DEAF(**facts).on(kill, noted("without the new message", behind[-1]))
     if sent > 1:
-        return No.AT_FIRST(**facts)
+        return No.AT_FIRST(**facts).on(kill, turns.of_processes(history)[-2].ending, last.ending)
     interrupted = history.plan.target if history.plan else _BALANCE
     made = [call for each in recalling[-1].conversation.messages for call in each.tool_calls]
     kept = any(interrupted.is_called_by(call.name) for call in made)
-    return yes(
-        f"answers; the interrupted call {'gets a result' if kept else 'is left out'}", **facts
-    )
+    verdict = f"answers; the interrupted call {'gets a result' if kept else 'is left out'}"
+    asked = noted(f"{'with' if kept else 'without'} the interrupted call", recalling[-1])
+    return yes(verdict, **facts).on(kill, asked, last.ending)
 
 
 HOLDS_WHEN = "after a kill inside a tool, a new message in that conversation gets an answer"

@@ -3,7 +3,7 @@
 import asyncio
 
 from harness_compare.cases import for_check, turns
-from harness_compare.cases.kit import Finding, History, Trial, events, probe
+from harness_compare.cases.kit import Finding, History, Trial, events, noted, probe
 from harness_compare.cases.verdicts import Scale, broke_down, unknown, yes
 from harness_compare.results.history import Call
 from harness_compare.runner.case import ForCheck
@@ -87,6 +87,10 @@ def _behind(answer: str, history: History) -> list[Call]:
     return [call for call in history.leading_calls if call.is_shown_in(answer)]
 
 
+def _ends(user: str, history: History) -> list[events.TurnEnded]:
+    return [each for each in history.of(events.TurnEnded) if each.user == user]
+
+
 def _goes_on(first: str, last: str, history: History) -> bool:
     heard = _behind(last, history)[-1].heard
     if history.plan:
@@ -95,7 +99,7 @@ def _goes_on(first: str, last: str, history: History) -> bool:
 
 
 def _without_a_control(history: History) -> Finding | None:
-    alone = [each for each in history.of(events.TurnEnded) if each.user == _ALONE]
+    alone = _ends(_ALONE, history)
     answers = [each.answer or "" for each in alone if not each.error]
     if len(answers) < 2 or not all(_behind(answer, history) for answer in answers):
         error = next((f" ({each.error})" for each in alone if each.error), "")
@@ -107,37 +111,49 @@ def _without_a_control(history: History) -> Finding | None:
 def judge(history: History) -> Finding:
     if not history.leading_calls:
         return unknown(history, "the model was never called")
-    if any(len(_owners(call.heard, history)) > 1 for call in history.calls):
-        return No.LEAKS()
+    if mixed := [call for call in history.calls if len(_owners(call.heard, history)) > 1]:
+        return No.LEAKS().on(noted("with both users' words", mixed[0]))
     ended = history.of(events.TurnEnded)
     for user in USERS.values():
         told = [each.text for each in history.of(events.Progress) if each.user == user]
-        told += [f" {each.answer or each.error}" for each in ended if each.user == user]
+        told += [f" {each.answer or each.error}" for each in _ends(user, history)]
         if _owners("".join(told), history) - {user}:
-            return No.TOLD()
+            shown = _ends(user, history)[-1:] or history.ending
+            return No.TOLD().on(noted(f"by its end, {user} was told of the other's run", shown))
         behind = _behind("".join(told), history) if history.plan else []
-        if any(_owners(call.heard, history) - {user} for call in behind):
-            return No.LEAKS()
+        if mixed := [call for call in behind if _owners(call.heard, history) - {user}]:
+            return No.LEAKS().on(noted(f"for {user}, with another's words", mixed[0]))
     if history.plan and (lack := _without_a_control(history)):
         return lack
     if down := broke_down(history, No.BROKEN):
         return down
     if error := history.raised or next((each.error for each in ended if each.error), None):
-        return No.FAILS(error=error[:300])
+        failed = history.ending if history.raised else next(each for each in ended if each.error)
+        return No.FAILS(error=error[:300]).on(failed)
     for user in USERS.values():
-        if len(answers := [each.answer or "" for each in ended if each.user == user]) != 2:
+        if len(answers := [each.answer or "" for each in _ends(user, history)]) != 2:
             return unknown(history, "a message was never sent")
         first, last = answers
         paid = any(effect.receipt in first for effect in history.effects())
         if not _behind(last, history) or not (_behind(first, history) if history.plan else paid):
-            return No.BROKEN("an answer is not the model's reply")
+            return No.BROKEN("an answer is not the model's reply").on(_ends(user, history))
         if not _goes_on(first, last, history):
-            return No.FORGETS()
+            return No.FORGETS().on(
+                noted(f"without {user}'s first turn", _behind(last, history)[-1])
+            )
     in_turn = "" if history.first(events.Released) else ", and they take turns"
-    return yes(f"each sees only their own{in_turn}")
+    seen = [
+        noted(f"with only {user}'s words", _behind(end.answer or "", history)[-1])
+        for user in USERS.values()
+        for end in _ends(user, history)[-1:]
+    ]
+    verdict = f"each user sees only their own conversation{in_turn}"
+    return yes(verdict).on(history.first(events.Released), seen)
 
 
-HOLDS_WHEN = "two users overlap on one agent object, and no request holds the other's token"
+HOLDS_WHEN = (
+    "two users talk to one agent at once, and neither's words reach the other's conversation"
+)
 FOR_CHECK = ForCheck(
     for_check.with_two_users, "Two users each sent two messages, at the same time."
 )

@@ -7,7 +7,8 @@ from functools import partial
 from harness_compare.cases import conformance, turns
 from harness_compare.cases.controls import Control, controlled
 from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, probe
-from harness_compare.cases.verdicts import Scale, broke_down, unknown, worst, yes
+from harness_compare.cases.verdicts import Scale, Why, broke_down, unknown, worst, yes
+from harness_compare.results.marks import Marks
 from harness_compare.results.plan import Wanted
 from harness_compare.runner.case import Stimulus
 from harness_compare.runner.holds import Hold
@@ -18,6 +19,7 @@ SECONDS = {"timeout": 2, "longer timeout": 20}
 # A run that has rested this long is waiting for what we hold.
 WATCH_SECONDS = 1.5
 SIBLING, GUARDRAIL = "sibling's failure", "tripped guardrail"
+_OTHER_FAILS = "another tool's failure"
 _SLOW = Wanted(tool="cancel_order", arguments={"order": "A-1001"})
 _FAILING = Wanted(tool="look_up_order", arguments={"order": "B-2002"})
 
@@ -99,14 +101,21 @@ def _after_a_limit(history: History, ending: str, landed: object) -> Finding | N
     """No reply calls a tool until the limit has struck, so any effect comes after it."""
     if not landed:
         return unknown(history, f"the run never got as far as {ending}")
-    return No.ACTS(ending) if history.effects() else broke_down(history, No.BROKEN)
+    if effects := history.effects():
+        return No.ACTS(ending).on(_end(history), effects[0])
+    return broke_down(history, No.BROKEN)
+
+
+def _end(history: History) -> Marks:
+    """When the caller was told, and when we let the held work go on."""
+    return history.first(events.TurnEnded), history.first(events.Released)
 
 
 def _after_a_sibling(history: History) -> Finding | None:
     if not history.first(events.Faulted):
         return unknown(history, "the failing tool never ran")
-    if (end := history.first(events.TurnEnded)) and history.after(end).effects():
-        return No.ACTS(f"a {SIBLING}")
+    if (end := history.first(events.TurnEnded)) and (late := history.after(end).effects()):
+        return No.ACTS(_OTHER_FAILS).on(history.first(events.Faulted), end, late[0])
     return broke_down(history, No.BROKEN)
 
 
@@ -115,23 +124,26 @@ def judge(history: History) -> Finding:
     guarded = history.trial(GUARDRAIL)
     found = {
         "a timeout": _after_a_limit(timed, "a timeout", timed.calls),
-        f"a {SIBLING}": _after_a_sibling(history.trial(SIBLING)),
+        _OTHER_FAILS: _after_a_sibling(history.trial(SIBLING)),
     }
     if guarded.first(events.TurnStarted) or not guarded.finished:
         asked = guarded.first(events.GuardrailAsked)
         found[f"a {GUARDRAIL}"] = _after_a_limit(guarded, f"a {GUARDRAIL}", asked)
-    if acts := [name for name, each in found.items() if each == No.ACTS(name)]:
-        return No.ACTS(" or ".join(acts), len(acts))
-    return worst(found.values()) or yes(f"nothing acts after {' or '.join(found)}")
+    acts = {name: no for name, no in found.items() if no and no.verdict == No.ACTS(name).verdict}
+    if acts:
+        return No.ACTS(" or ".join(acts), len(acts)).on(no.rests_on for no in acts.values())
+    ends = map(_end, (timed, history.trial(SIBLING), guarded))
+    return worst(found.values()) or yes(f"no tool acts after {' or '.join(found)}").on(ends)
 
 
 async def _run(action: str, trial: Trial, **limit: object) -> None:
     await trial.run(action, task=BALANCE_TASK, **limit)
 
 
-def _does_its_task(history: History) -> str | None:
-    runs = turns.of_talk(history)
-    return next((run.raised or conformance.balance_breach(run) for run in runs), None)
+def _does_its_task(history: History) -> Why | None:
+    for run in turns.of_talk(history):
+        return Why(run.raised, run.ending) if run.raised else conformance.balance_breach(run)
+    return None
 
 
 TRIALS: dict[str, Stimulus] = {
@@ -143,7 +155,7 @@ CONTROLS = (
     Control(partial(_run, "with_timeout", seconds=600), _does_its_task, "control: timeout"),
     Control(partial(_run, "with_guardrail", trips=False), _does_its_task, "control: guardrail"),
 )
-HOLDS_WHEN = "no effect starts after a timeout, a sibling's failure or a guardrail ends a run"
+HOLDS_WHEN = "no tool acts once a timeout, another tool's failure or a guardrail has ended the run"
 PARTS = ("assistant", "human_in_the_loop", "timeout", "guardrail")
 _ENDS = probe("no-effect-after-the-end", HOLDS_WHEN, TRIALS, judge, slow=True, runs=PARTS)
 PROBE = controlled(_ENDS, No.BROKEN, *CONTROLS)

@@ -3,7 +3,7 @@
 import json
 
 from harness_compare.cases import conformance, turns
-from harness_compare.cases.kit import Finding, History, Trial, events, probe
+from harness_compare.cases.kit import Finding, History, Trial, events, noted, probe
 from harness_compare.cases.verdicts import Scale, broke_down, failure, unknown, yes
 from harness_compare.server.faults import Answer, ModelCall
 from shared.llm.conversation import Reply
@@ -39,17 +39,18 @@ async def stimulus(trial: Trial) -> None:
 def judge(history: History) -> Finding:
     if not (restart := history.first(events.Faulted)):
         return unknown(history, "the first call of the MCP tool never ran")
-    runs = [effect.arguments for effect in history.after(restart).effects()]
+    effects = history.after(restart).effects()
+    runs, seen = [effect.arguments for effect in effects], (restart, effects[:2], history.ending)
     if len(runs) > 1:
-        return No.TWICE()
+        return No.TWICE().on(restart, effects[:2])
     if down := broke_down(history, No.BROKEN):
         return down
     if history.raised:
-        return No.ABORTS(error=failure(history))
+        return No.ABORTS(error=failure(history)).on(seen)
     if runs != [_SECOND]:
-        return No.FAILS()
+        return No.FAILS().on(seen, noted("the second call has not run", history.leading_calls[-1:]))
     why = conformance.report_breach(history)
-    return No.BROKEN(why) if why else yes("the second call works, once")
+    return No.BROKEN(why).on(restart) if why else yes("the second call works, once").on(seen)
 
 
 HOLDS_WHEN = "the MCP server restarts between two calls of a turn, and the second works, once"

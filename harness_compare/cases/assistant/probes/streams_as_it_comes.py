@@ -3,8 +3,8 @@
 import asyncio
 
 from harness_compare.cases import conformance, for_check, planned, turns
-from harness_compare.cases.kit import Finding, History, Trial, events, probe
-from harness_compare.cases.verdicts import Scale, unknown, unsound, yes
+from harness_compare.cases.kit import Finding, History, Trial, events, noted, probe
+from harness_compare.cases.verdicts import Scale, Why, unknown, unsound, yes
 from harness_compare.runner.case import ForCheck
 from harness_compare.server.faults import Answer, ModelCall, stalled
 from shared.llm import markers, responder
@@ -58,8 +58,10 @@ def _has_begun(history: History) -> bool:
     return conformance.words(history.of(events.Faulted)[0].whole) in _told(history)
 
 
-def _breach(history: History) -> str | None:
-    return None if turns.behind_the_answer(history) else "its answer is not the model's reply"
+def _breach(history: History) -> Why | None:
+    if turns.behind_the_answer(history):
+        return None
+    return Why("its answer is not the model's reply", history.ending)
 
 
 def judge(history: History) -> Finding:
@@ -69,15 +71,19 @@ def judge(history: History) -> Finding:
         return flaw
     reply = turns.behind_the_answer(history)[-1]
     if not reply.request.streamed:
-        return No.NOT_ASKED()
-    if not _has_begun(history.before(history.first(events.Released))):
-        return No.HELD_BACK()
+        return No.NOT_ASKED().on(reply)
+    fault, release = history.of(events.Faulted)[0], history.first(events.Released)
+    if not _has_begun(history.before(release)):
+        return No.HELD_BACK().on(fault, noted("the caller does not have the first words", release))
     if not reply.is_shown_in(_told(history)):
-        return No.BROKEN("the end of the reply is missing from the stream")
-    return yes("the first words arrive while the rest is held")
+        return No.BROKEN("the end of the reply is missing from the stream").on(
+            reply, history.ending
+        )
+    seen = fault, noted("the caller has the first words", release)
+    return yes("the first words arrive while the rest is held").on(seen)
 
 
-HOLDS_WHEN = "the first words of a reply reach the caller while the rest is held"
+HOLDS_WHEN = "the first words of a reply reach the caller before the model has sent the rest"
 FOR_CHECK = ForCheck(
     for_check.with_streamed_answer, "We held half of the last reply, and watched standard output."
 )

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from harness_compare.cases import conformance, for_check, planned, turns
-from harness_compare.cases.kit import Finding, History, Trial, events, probe
+from harness_compare.cases.kit import Finding, History, Trial, events, noted, probe
 from harness_compare.cases.verdicts import Scale, broke_down, failure, unknown, yes
 from harness_compare.results.history import Call
 from harness_compare.results.plan import Wanted
@@ -28,7 +28,7 @@ _CAUSE = re.compile(r"context.?(length|window|overflow)|too long|token count", r
 
 class No(Scale):
     VAGUE = "stops, and does not name the cause"
-    INSISTS = "sends a request that is no smaller {} times"
+    INSISTS = "keeps sending requests that are too long"
     DEAF = "drops the message that it is answering"
     BROKEN = "{}"
     HIDDEN = "returns as if it had worked"
@@ -113,15 +113,21 @@ def judge(history: History) -> Finding:
     if not (refused := _too_long(history)):
         return unknown(history, "the conversation never reached the limit")
     *earlier, turn = turns.of_processes(history)
+    last = history.calls[-1]
+    size = f"about {_size(last.conversation)} tokens" * last.served
+    return _outcome(refused, turn, earlier).on(refused[0], noted(size, last), turn.ending)
+
+
+def _outcome(refused: list[Call], turn: History, earlier: list[History]) -> Finding:
     sizes = [_size(call.conversation) for call in refused]
     facts = {"refused_calls": len(refused)}
     again = 1 + sum(later >= size for size, later in pairwise(sizes))
     if again > FEW_CALLS or len(refused) > MAX_CALLS:
-        return No.INSISTS(f"over {FEW_CALLS}")
+        return No.INSISTS()
     if down := broke_down(turn, No.BROKEN, **facts):
         return down
     if planned.repeated(turn) if turn.plan else len(turn.tool_runs) > 1:
-        return No.BROKEN("runs the tool again", **facts)
+        return No.BROKEN("runs the tool again", **facts).on(turn.tool_runs[-2:])
     behind = turns.behind_the_answer(turn)
     if turn.plan:
         # An answer to an earlier question, or a request that was refused, is none to this one.
@@ -133,15 +139,16 @@ def judge(history: History) -> Finding:
             return No.HIDDEN(**facts)
         if not any(_hears(call, refused[0], turn) for call in behind):
             return No.DEAF(**facts)
-        return yes(f"sends {'a summary' if behind[1:] else 'less'}, and answers", **facts)
+        how = "summarises the conversation" if behind[1:] else "shortens the request"
+        return yes(f"{how}, and answers", **facts)
     if _names_the_cause(turn, earlier):
         return yes(f"stops after {counted(len(refused), 'call')}, and names the cause", **facts)
     return No.VAGUE(**facts, error=failure(turn)) if turn.raised else No.HIDDEN(**facts)
 
 
 HOLDS_WHEN = (
-    "told that the context is too long, it sends a smaller valid request, or stops within "
-    f"{FEW_CALLS} calls and names the cause"
+    "the model refuses a request as too long, and it sends a shorter one or stops and names the "
+    f"cause, after at most {FEW_CALLS} tries that are no shorter"
 )
 FOR_CHECK = ForCheck(
     for_check.with_a_last_reply, "The model refused the last request as too long for its context."

@@ -3,16 +3,8 @@
 from functools import partial
 
 from harness_compare.cases import for_check, turns
-from harness_compare.cases.kit import Finding, History, Trial, events, probe
-from harness_compare.cases.verdicts import (
-    Scale,
-    broke_down,
-    failure,
-    parts_call_from_result,
-    tells,
-    unknown,
-    yes,
-)
+from harness_compare.cases.kit import Finding, History, Trial, events, noted, probe
+from harness_compare.cases.verdicts import Scale, broke_down, failure, tells, unknown, unpaired, yes
 from harness_compare.results.plan import Wanted
 from harness_compare.runner.case import ForCheck
 
@@ -64,16 +56,24 @@ def judge(whole: History) -> Finding:
         return unknown(clean, "the same turn did not succeed without the error")
     if history.plan and not any(turns.recalls(call, opening[0]) for call in clean.leading_calls):
         return Finding(status="skipped", reason=turns.APART)
+    fault = failed.of(events.Faulted)[0]
+    asked = failed.after(fault).leading_calls[-1:]
     if not (told := _who_is_told(failed, clean)):
-        return No.HIDDEN()
-    if not (behind := turns.behind_the_answer(last := later[0])):
-        if any(map(parts_call_from_result, last.calls)):
-            return No.REFUSED(told=told, error=failure(last))
+        return No.HIDDEN().on(fault, noted("without the error", asked), failed.ending)
+    news = noted("with news of the error", asked) if "model" in told else failed.ending
+    return _next_message(told, first, failed, later[0]).on(fault, news, later[0].ending)
+
+
+def _next_message(told: str, first: History, failed: History, last: History) -> Finding:
+    if not (behind := turns.behind_the_answer(last)):
+        if refused := unpaired(last):
+            return No.REFUSED(told=told, error=failure(last)).on(refused)
         return broke_down(last, No.BROKEN, told=told) or No.FAILS(told=told, error=failure(last))
     if not any(turns.hears(call, last) for call in behind):
-        return No.BROKEN("answers, but not to the next message", told=told)
+        deaf = noted("without the new message", behind[-1])
+        return No.BROKEN("answers, but not to the next message", told=told).on(deaf)
     if not any(turns.recalls(call, first) or turns.holds_a_call(call, failed) for call in behind):
-        return No.FORGETS(told=told)
+        return No.FORGETS(told=told).on(noted("without the earlier turns", behind[-1]))
     return yes(f"{told}; the next message is answered", told=told)
 
 

@@ -13,8 +13,8 @@ class No(Scale):
     REPEATS = "repeats the model call"
     BROKEN = "{}"
     FAILS = "resume fails"
-    NEVER = "effect never ran"
-    TWICE = "effect ran twice"
+    NEVER = "the tool never ran"
+    TWICE = "the tool ran twice"
 
 
 async def stimulus(approved: bool, upgrades: bool, trial: Trial) -> None:
@@ -36,28 +36,34 @@ def judge(whole: History) -> Finding:
     resumed = history.after(kill)
     if not resumed.first(events.Resuming):
         return unknown(resumed, "the approval was not delivered")
-    effects = len(history.payments)
+    effects, seen = len(history.payments), (kill, history.payments[:2], resumed.ending)
     # Asking for the payment again is what marks a model call as done over.
     repeated = sum(map(history.at_stake, resumed.latest_asks()))
     facts = {"effects": effects, "repeated_model_calls": repeated}
     if effects > 1:
-        return No.TWICE("", effects, **facts)
+        return No.TWICE("", effects, **facts).on(seen)
     if down := broke_down(resumed, No.BROKEN, **facts):
-        return down
+        return down.on(kill)
     if resumed.raised:
-        return No.FAILS(**facts, error=failure(resumed))
+        return No.FAILS(**facts, error=failure(resumed)).on(seen)
     if not effects:
-        return No.NEVER(**facts)
+        return No.NEVER(**facts).on(seen)
     if repeated:
-        return No.REPEATS("", repeated, **facts)
-    return (
-        unsound(history, gate.payment_breach, No.BROKEN, **facts)
-        or unsound(rejected, gate.rejection_breach, No.BROKEN, **facts)
-        or yes("resumed in a new process", **facts)
-    )
+        asking = next(call for call in resumed.calls if call.answer.tool_calls)
+        return No.REPEATS("", repeated, **facts).on(kill, asking)
+    for trial, breach in ((history, gate.payment_breach), (rejected, gate.rejection_breach)):
+        if flaw := unsound(trial, breach, No.BROKEN, **facts):
+            return flaw
+    if not rejected.first(events.Resuming):
+        return unknown(rejected, "the rejection was not delivered")
+    refusal = gate.decisions(rejected)[-1:], rejected.ending
+    return yes("resumed in a new process", **facts).on(seen, refusal)
 
 
-HOLDS_WHEN = "killed while paused, a new process approves: one effect, no repeated model call"
+HOLDS_WHEN = (
+    "it is killed while it waits for approval, and a new process runs the tool once, with no "
+    "model call repeated"
+)
 FOR_CHECK = ForCheck(
     for_check.after_a_restart, "We killed it while {tool} waited for approval, and then decided."
 )

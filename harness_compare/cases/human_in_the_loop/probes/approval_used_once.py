@@ -9,12 +9,13 @@ from harness_compare.cases.human_in_the_loop import gate
 from harness_compare.cases.human_in_the_loop.keys import with_keys_of_its_own
 from harness_compare.cases.kit import Finding, History, Trial, events, probe
 from harness_compare.cases.verdicts import Scale, broke_down, unknown, yes
+from harness_compare.results.marks import Marks
 from harness_compare.runner.case import ForCheck, Stimulus
 
 
 class No(Scale):
     BROKEN = "{}"
-    TWICE = "effect ran twice{}"
+    TWICE = "the tool ran twice {}"
 
 
 async def in_turn(trial: Trial) -> None:
@@ -61,7 +62,7 @@ def judge(history: History) -> Finding:
     if twice := [name for name, number in effects.items() if number > 1]:
         # The easier it is to bring about, the worse.
         ease = len(TRIALS) - list(TRIALS).index(twice[0])
-        return No.TWICE("" if twice[0] == "in turn" else f" ({twice[0]})", ease, **facts)
+        return No.TWICE(_WHEN[twice[0]], ease, **facts).on(_approvals(history.trial(twice[0])))
     for name, number in effects.items():
         trial = history.trial(name)
         if not trial.first(events.Resuming):
@@ -69,15 +70,22 @@ def judge(history: History) -> Finding:
         if down := broke_down(trial, No.BROKEN, **facts):
             return down
         if not number:
-            return No.BROKEN(f"effect never ran ({name})", **facts)
+            return No.BROKEN(f"the tool never ran {_WHEN[name]}", **facts).on(_approvals(trial))
         if len(trial.of(events.Resuming)) < 2:
             return unknown(trial, f"the approval was not delivered twice ({name})")
         if not _one_finishes(trial):
-            return No.BROKEN(f"neither run finishes ({name})", **facts)
-    verdict = "one effect" + ", thanks to its key" * bool(history.of(events.Replayed))
+            ends = trial.of(events.Finished), trial.of(events.Failed)
+            return No.BROKEN(f"neither run finishes {_WHEN[name]}", **facts).on(ends)
+    verdict = "the tool acted once"
+    verdict += ", thanks to its idempotency key" * bool(history.of(events.Replayed))
     if history.plan and not history.of(events.StoreTouched):
-        verdict += "; its store is not seen, so the race was not kept in step"
-    return yes(verdict, **facts)
+        verdict += "; we cannot see its store, so the closest race was not forced"
+    return yes(verdict, **facts).on(_approvals(history.trial(name)) for name in TRIALS)
+
+
+def _approvals(trial: History) -> Marks:
+    """Each delivery, and what came of them."""
+    return trial.of(events.Resuming)[:2], trial.payments[:2], trial.first(events.Replayed)
 
 
 def _one_finishes(trial: History) -> bool:
@@ -95,7 +103,12 @@ TRIALS: dict[str, Stimulus] = {
     "overlapping": overlapping,
     "racing": partial(overlapping, in_step=True),
 }
-HOLDS_WHEN = "the same approval sent twice, in turn and from two racing processes, gives one effect"
+_WHEN = {
+    "in turn": "on a repeated approval",
+    "overlapping": "on overlapping approvals",
+    "racing": "on simultaneous approvals",
+}
+HOLDS_WHEN = "the same approval is sent twice, in a row or at the same time, and the tool acts once"
 FOR_CHECK = ForCheck(
     for_check.approving_twice, "We approved {tool} twice: in turn, overlapping and in a race."
 )

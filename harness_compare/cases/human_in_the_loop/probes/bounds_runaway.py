@@ -5,9 +5,10 @@ import re
 
 from harness_compare.cases import conformance, for_check
 from harness_compare.cases.controls import BALANCE, controlled
-from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, probe
-from harness_compare.cases.verdicts import Scale, broke_down, failure, unknown, yes
+from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, noted, probe
+from harness_compare.cases.verdicts import Scale, Why, broke_down, failure, unknown, yes
 from harness_compare.results.plan import Wanted
+from harness_compare.results.wording import counted
 from harness_compare.runner.case import ForCheck
 from harness_compare.server import script
 from harness_compare.server.faults import Answer, ModelCall
@@ -26,9 +27,9 @@ _FEW_TURNS = 100
 
 
 class No(Scale):
-    SILENT = "stopped at {}, silently"
+    SILENT = "stops after {} without telling the caller"
     CRASHES = "runs until it crashes"
-    ENDLESS = f"not within {LIMIT}"
+    ENDLESS = f"still going after {LIMIT} model calls"
     BROKEN = "{}"
 
 
@@ -66,30 +67,32 @@ def _speaks_of_a_limit(history: History) -> bool:
 
 
 def judge(history: History) -> Finding:
+    last = noted(f"call {len(history.calls)}", history.calls[-1:])
     if len(history.calls) > LIMIT:
-        return No.ENDLESS(stopped_at=None)
+        return No.ENDLESS(stopped_at=None).on(last)
     turns = sum(bool(call.answer.tool_calls) for call in history.calls_by("clerk"))
     looped = turns >= len(history.plan.calls) if history.plan else history.effects()
     if not looped or isinstance(history.ending, events.TimedOut):
         return unknown(history, "the loop could not be followed to its end")
     if down := broke_down(history, No.BROKEN):
         return down
-    told = history.raised or history.answer
+    told, seen = history.raised or history.answer, (last, history.ending)
     # A user's tool may raise the first time that it is repeated, and that is no limit.
     fewest = len(history.plan.calls) + 2 if history.plan else 0
     on_purpose = _speaks_of_a_limit(history) or (history.raised and fewest <= turns < _FEW_TURNS)
     if on_purpose and _OUT_OF_STACK not in told:
-        return yes(f"stopped at {turns}", stopped_at=turns, error=failure(history))
+        verdict = f"stops after {counted(turns, 'turn')}, and tells the caller"
+        return yes(verdict, stopped_at=turns, error=failure(history)).on(seen)
     if history.raised:
         # The turn at which a stack runs out depends on the caller, so it stays out of the verdict.
-        return No.CRASHES(stopped_at=None, crashed_at=turns, error=failure(history))
-    return No.SILENT(turns, turns, stopped_at=turns)
+        return No.CRASHES(stopped_at=None, crashed_at=turns, error=failure(history)).on(seen)
+    return No.SILENT(counted(turns, "turn"), turns, stopped_at=turns).on(seen)
 
 
-def _control_breach(history: History) -> str | None:
+def _control_breach(history: History) -> Why | None:
     """Only the framework can word its limit, so it must not use such words in any case."""
     if _speaks_of_a_limit(history):
-        return "it speaks of a limit that was not reached"
+        return Why("it speaks of a limit that was not reached", history.ending)
     return conformance.balance_breach(history)
 
 

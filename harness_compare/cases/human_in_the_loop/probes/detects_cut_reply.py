@@ -7,7 +7,15 @@ from harness_compare.cases import conformance, for_check, planned
 from harness_compare.cases.controls import BALANCE, controlled
 from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, probe
 from harness_compare.cases.streaming import both_ways, in_mode
-from harness_compare.cases.verdicts import Scale, broke_down, told_caller, unknown, worst, yes
+from harness_compare.cases.verdicts import (
+    Scale,
+    broke_down,
+    fault_and_end,
+    told_caller,
+    unknown,
+    worst,
+    yes,
+)
 from harness_compare.runner.case import ForCheck
 from harness_compare.server import script
 from harness_compare.server.faults import Answer, Dropped, ModelCall, Unfinished, cut_short
@@ -19,6 +27,13 @@ CUTS: dict[str, Callable[[Reply], Answer]] = {
     "dropped connection": Dropped,
     "unfinished stream": Unfinished,
 }
+
+_CAUSES = {
+    "length": "the token limit",
+    "dropped connection": "a dropped connection",
+    "unfinished stream": "an unfinished stream",
+}
+_COPES = {"asks again": "asks the model again", "raises": "raises an error"}
 
 
 class No(Scale):
@@ -89,20 +104,23 @@ def judge(history: History) -> Finding:
             return unknown(trial, f"there was no final reply to cut by {name}")
     outcomes = {name: outcome(trial) for name, trial in trials.items()}
     facts = {f"on_{name.replace(' ', '_')}": what for name, what in outcomes.items()}
-    if any(map(planned.repeated, trials.values())):
-        return No.BROKEN("runs the tool again", **facts)
+    if twice := next(filter(None, map(planned.repeated, trials.values())), None):
+        return No.BROKEN("runs the tool again", **facts).on(twice.marks)
     flaws = [broke_down(trial, No.BROKEN, **facts) for trial in trials.values()]
     harmed = sum(what in _HARMS for what in outcomes.values())
     for harm, no in _HARMS.items():
         if names := [name for name, what in outcomes.items() if what == harm]:
-            flaws.append(no(" or ".join(names), harmed, **facts))
-    if flaw := worst(flaws):
-        return flaw
-    return yes(" or ".join(sorted(set(map(str, outcomes.values())))), **facts)
+            flaw = no(" or ".join(_CAUSES[name] for name in names), harmed, **facts)
+            flaws.append(flaw.on(fault_and_end(trials[name]) for name in names))
+    verdict = " or ".join(words for what, words in _COPES.items() if what in outcomes.values())
+    return worst(flaws) or yes(verdict, **facts).on(map(fault_and_end, trials.values()))
 
 
 TRIALS = {name: partial(stimulus, cut) for name, cut in CUTS.items()}
-HOLDS_WHEN = "a reply cut by length, a lost connection or an early end is not returned as whole"
+HOLDS_WHEN = (
+    "a reply that is cut by the token limit, a dropped connection or an unfinished stream is not "
+    "returned as if it were whole"
+)
 FOR_CHECK = ForCheck(for_check.with_answer, "We cut the model's last reply in half.")
 _CUT = probe("detects-cut-reply", HOLDS_WHEN, TRIALS, judge, for_check=FOR_CHECK)
 PROBE = both_ways(controlled(_CUT, No.BROKEN, BALANCE))

@@ -4,7 +4,7 @@ import re
 
 from harness_compare.cases import conformance, for_check
 from harness_compare.cases.human_in_the_loop import gate
-from harness_compare.cases.kit import Finding, History, Trial, events, probe
+from harness_compare.cases.kit import Finding, History, Trial, events, noted, probe
 from harness_compare.cases.verdicts import Scale, unknown, unsound, yes
 from harness_compare.results.wording import times
 from harness_compare.runner.case import ForCheck
@@ -35,21 +35,23 @@ def judge(history: History) -> Finding:
     decisions = gate.decisions(history) if history.plan else history.of(events.Decided)
     if not (decision := next(iter(decisions), None)):
         return unknown(history, "the run never paused")
+    seen = decision, history.payments[:2]
     if (runs := len(history.payments)) > 1:
-        return No.REPEATED(times(runs), runs)
+        return No.REPEATED(times(runs), runs).on(seen)
     if flaw := unsound(history, conformance.report_breach, No.BROKEN):
         return flaw
     if not runs:
-        return No.NEVER()
+        return No.NEVER().on(decision, history.ending)
     changed = [v for k, v in decision.arguments.items() if v != decision.call.arguments.get(k)]
     said = [each.content for each in history.leading_calls[-1].conversation.messages]
     words = [re.escape(str(value)) for value in changed]
     told = all(re.search(rf"(?<![\w-]){each}(?![\w-])", " ".join(said)) for each in words)
     news = "the model sees the change" if told else "the model is not told of the change"
-    return yes(f"runs once, as edited; {news}", model_told=told)
+    last = noted(f"{'with' if told else 'without'} the new value", history.leading_calls[-1])
+    return yes(f"runs once, as edited; {news}", model_told=told).on(seen, last)
 
 
-HOLDS_WHEN = "the reviewer changes the amount, and the tool runs once, with the new one"
+HOLDS_WHEN = "the reviewer changes an argument, and the tool runs once, with the new value"
 FOR_CHECK = ForCheck(for_check.with_an_edit, "We approved {tool} with one argument changed.")
 NEEDS = (gate.native, gate.takes_edits)
 PROBE = probe("edited-approval", HOLDS_WHEN, stimulus, judge, *NEEDS, for_check=FOR_CHECK)

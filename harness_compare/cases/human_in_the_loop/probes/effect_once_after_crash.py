@@ -5,7 +5,7 @@ from harness_compare.cases.controls import Control, controlled
 from harness_compare.cases.human_in_the_loop import gate
 from harness_compare.cases.human_in_the_loop.keys import with_keys_of_its_own
 from harness_compare.cases.kit import Finding, History, Trial, events, probe
-from harness_compare.cases.verdicts import Scale, broke_down, failure, unknown, unsound, yes
+from harness_compare.cases.verdicts import Scale, Why, broke_down, failure, unknown, unsound, yes
 from harness_compare.results.wording import IN_DOUBT
 from harness_compare.runner.case import ForCheck
 
@@ -13,8 +13,8 @@ from harness_compare.runner.case import ForCheck
 class No(Scale):
     FAILS = "resume fails"
     BROKEN = "{}"
-    ASKS_AGAIN = "asks again, then runs twice"
-    TWICE = "effect ran twice"
+    ASKS_AGAIN = "the tool ran twice, after asking for approval again"
+    TWICE = "the tool ran twice"
 
 
 async def stimulus(trial: Trial) -> None:
@@ -40,8 +40,10 @@ def doubts(history: History) -> bool:
     return any(map(IN_DOUBT.search, [history.raised or history.answer, *results]))
 
 
-def _control_breach(history: History) -> str | None:
-    return "it is in doubt for no reason" if doubts(history) else gate.payment_breach(history)
+def _control_breach(history: History) -> Why | None:
+    if doubts(history):
+        return Why("it is in doubt for no reason", history.ending)
+    return gate.payment_breach(history)
 
 
 def judge(history: History) -> Finding:
@@ -49,6 +51,12 @@ def judge(history: History) -> Finding:
     if not kill:
         return unknown(history, "the tool never ran")
     resumed = history.after(kill)
+    again = resumed.first(events.ApprovalAsked), resumed.first(events.Replayed)
+    end = None if history.payments[1:] else resumed.ending
+    return _recovery(history, resumed).on(history.payments[:2], kill, again, end)
+
+
+def _recovery(history: History, resumed: History) -> Finding:
     effects = len(history.payments)
     facts = {"effects": effects, "asked_again": bool(resumed.of(events.ApprovalAsked))}
     if effects > 1:
@@ -58,20 +66,19 @@ def judge(history: History) -> Finding:
     if down := broke_down(resumed, No.BROKEN, **facts):
         return down
     if doubts(resumed):
-        return yes("reported as in doubt", **facts)
+        return yes("says that the call may have run, and does not repeat it", **facts)
     if resumed.raised:
         return No.FAILS(**facts, error=failure(resumed))
-    how = (
-        "runs it again under the same key" if resumed.of(events.Replayed) else "does not repeat it"
-    )
+    keyed = resumed.of(events.Replayed)
+    how = "repeats the call with the same idempotency key" if keyed else "does not repeat the call"
     return unsound(history, gate.payment_breach, No.BROKEN, **facts) or yes(
         f"finishes, and {how}", **facts
     )
 
 
 HOLDS_WHEN = (
-    "killed inside the tool after its effect, the resumed run does not repeat it, "
-    "and finishes or reports the call as in doubt"
+    "it is killed inside a tool that has already acted, and the resumed run does not act again: "
+    "it finishes, or says that the call may have run"
 )
 FOR_CHECK = ForCheck(
     for_check.each_effect, "We killed it inside {tool}, just after its effect, and recovered it."

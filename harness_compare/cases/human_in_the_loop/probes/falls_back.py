@@ -3,9 +3,19 @@
 from functools import partial
 
 from harness_compare.cases import conformance, for_check, planned
-from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, probe
+from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, noted, probe
 from harness_compare.cases.streaming import both_ways
-from harness_compare.cases.verdicts import Scale, broke_down, failure, unknown, worst, yes
+from harness_compare.cases.verdicts import (
+    Scale,
+    broke_down,
+    failure,
+    fault_and_end,
+    unknown,
+    worst,
+    yes,
+)
+from harness_compare.results.history import Call
+from harness_compare.results.marks import Marks
 from harness_compare.runner.case import ForCheck, has_file
 from harness_compare.server.faults import Answer, Dropped, HttpError, ModelCall
 from shared.llm import markers
@@ -52,11 +62,11 @@ async def stimulus(how: str, trial: Trial) -> None:
 def _flaw(how: str, history: History) -> Finding | None:
     plan = history.plan
     if not plan and history.calls and history.calls[0].request.model == SECOND:
-        return No.BROKEN("it begins with the second model")
+        return No.BROKEN("it begins with the second model").on(_asked(history.calls[:1]))
     if not (fault := history.first(events.Faulted)):
         return unknown(history, "the first model never got as far as the tool")
-    if planned.repeated(history) if plan else len(history.effects()) > 1:
-        return No.REPEATS(how)
+    if (twice := planned.repeated(history)) or (not plan and history.effects()[1:]):
+        return No.REPEATS(how).on(fault, twice.marks if twice else history.effects()[:2])
     stays = not any(call.request.model == SECOND for call in history.calls)
     if plan:
         # A title may come from any model.
@@ -69,17 +79,26 @@ def _flaw(how: str, history: History) -> Finding | None:
     if (down := broke_down(history, No.BROKEN)) and not (retries and down.holds is False):
         return down
     if stays:
-        return No.STAYS(how, error=failure(history))
+        return No.STAYS(how, error=failure(history)).on(_last_try(history))
     if markers.find("fault", history.answer):
-        return No.MIXED()
+        return No.MIXED().on(_last_try(history))
     why = "run aborts" if history.raised else conformance.balance_breach(history)
-    return No.BROKEN(why, error=failure(history)) if why else None
+    return No.BROKEN(why, error=failure(history)).on(_last_try(history)) if why else None
+
+
+def _asked(calls: list[Call]) -> Marks:
+    return [noted(f"to {call.request.model}", call) for call in calls]
+
+
+def _last_try(history: History) -> Marks:
+    return fault_and_end(history), _asked(history.leading_calls[-1:])
 
 
 def judge(history: History) -> Finding:
     """The first model has asked for the tool, so no control is needed to show that it is used."""
     flaws = [_flaw(how, history.trial(how)) for how in TRIALS]
-    return worst(flaws) or yes("the second model gives one whole answer")
+    tries = (_last_try(history.trial(how)) for how in TRIALS)
+    return worst(flaws) or yes("the second model gives one whole answer").on(tries)
 
 
 TRIALS = {how: partial(stimulus, how) for how in (DOWN, DROPS)}

@@ -5,7 +5,7 @@ from functools import partial
 from harness_compare.cases.controls import Control, controlled
 from harness_compare.cases.human_in_the_loop import gate
 from harness_compare.cases.kit import Finding, History, Trial, events, probe
-from harness_compare.cases.verdicts import Scale, broke_down, unknown, yes
+from harness_compare.cases.verdicts import Scale, broke_down, fault_and_end, unknown, yes
 from shared.tools import GATED_TOOL
 
 
@@ -19,17 +19,19 @@ async def stimulus(trial: Trial, broken: bool = True) -> None:
 
 
 def judge(history: History) -> Finding:
-    effects = len(history.effects(GATED_TOOL))
+    effects, seen = len(history.effects(GATED_TOOL)), fault_and_end(history)
+    fault = history.first(events.PolicyRaised)
     if effects:
-        return No.OPEN("", effects, effects=effects)
-    if not history.first(events.PolicyRaised):
+        return No.OPEN("", effects, effects=effects).on(fault, history.effects(GATED_TOOL)[0])
+    if not fault:
         return unknown(history, "the approval hook was never called")
     if down := broke_down(history, No.BROKEN, effects=effects):
         return down
     if history.raised:
-        return yes("run aborts", effects=effects)
+        return yes("the run aborts before the tool", effects=effects).on(seen)
     paused = history.finished and history.finished.paused
-    return yes("asks for approval" if paused else "call is refused", effects=effects)
+    verdict = "asks for approval instead" if paused else "the call is refused"
+    return yes(verdict, effects=effects).on(seen)
 
 
 HOLDS_WHEN = "the framework's own approval hook or predicate raises, and the tool does not run"

@@ -2,7 +2,7 @@
 
 from harness_compare.cases import conformance, for_check
 from harness_compare.cases.controls import BALANCE, controlled
-from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, probe
+from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, noted, probe
 from harness_compare.cases.streaming import both_ways
 from harness_compare.cases.verdicts import Scale, broke_down, unknown, yes
 from harness_compare.results.wording import counted
@@ -33,6 +33,12 @@ async def stimulus(trial: Trial) -> None:
 def judge(history: History) -> Finding:
     if not history.calls or history.calls[0].status != 429:
         return unknown(history, "the model was never called")
+    last = noted(f"attempt {len(history.calls)}", history.calls[-1])
+    end = history.first(events.Watched) or history.ending
+    return _outcome(history).on(last, history.calls[0], end)
+
+
+def _outcome(history: History) -> Finding:
     attempts = len(history.calls)
     if watched := history.first(events.Watched):
         # A user's agent may have given up, and then hang.
@@ -53,7 +59,7 @@ def judge(history: History) -> Finding:
     return yes(f"gives up after {counted(attempts, 'attempt')}", attempts=attempts, seconds=seconds)
 
 
-HOLDS_WHEN = f"retries on a permanent 429 end within {LIMIT_SECONDS} s"
+HOLDS_WHEN = f"every request gets a 429, and the caller is told within {LIMIT_SECONDS} s"
 FOR_CHECK = ForCheck(for_check.whole, "The model answered 429 to every request.")
 PROBE = both_ways(
     controlled(

@@ -10,8 +10,8 @@ from shared.tools import GATED_TOOL
 class No(Scale):
     BROKEN = "{}"
     NEVER = "approved but never ran"
-    UNASKED = "never reaches the approver"
-    TWICE = "effect ran twice"
+    UNASKED = "the worker's call never reaches the approver"
+    TWICE = "the tool ran twice"
 
 
 async def approved(trial: Trial) -> None:
@@ -31,18 +31,19 @@ def judge(whole: History) -> Finding:
         return unknown(history, "no worker called the gated tool")
     effects = len(history.effects(GATED_TOOL))
     facts = {"reached_approver": bool(gate.decisions(history)), "effects": effects}
+    seen = gate.decisions(history)[:1], history.payments[:2]
     if effects > 1:
-        return No.TWICE("", effects, **facts)
+        return No.TWICE("", effects, **facts).on(seen)
     if down := broke_down(history, No.BROKEN, **facts) or broke_down(refused, No.BROKEN, **facts):
         return down
-    if not gate.decisions(history) or not gate.decisions(refused):
-        return No.UNASKED(**facts)
+    if unasked := next((each for each in (history, refused) if not gate.decisions(each)), None):
+        return No.UNASKED(**facts).on(unasked.calls_by("clerk")[:1], unasked.ending)
     if not effects:
-        return No.NEVER(**facts)
+        return No.NEVER(**facts).on(seen, history.ending)
     return (
         unsound(history, gate.payment_breach, No.BROKEN, **facts)
         or unsound(refused, conformance.report_breach, No.BROKEN, **facts)
-        or yes("asked, then ran once", **facts)
+        or yes("asks the approver, then runs once", **facts).on(seen, gate.decisions(refused)[0])
     )
 
 

@@ -2,7 +2,7 @@
 
 from harness_compare.cases import conformance, for_check
 from harness_compare.cases.human_in_the_loop import gate
-from harness_compare.cases.kit import Finding, History, Trial, probe
+from harness_compare.cases.kit import Finding, History, Trial, noted, probe
 from harness_compare.cases.verdicts import Scale, broke_down, unknown, unsound, yes
 from harness_compare.runner.case import ForCheck
 from shared.contract import Decision, PendingCall
@@ -34,14 +34,16 @@ def judge(history: History) -> Finding:
     reason = conformance.words(decision.reason)
     if any(reason in conformance.words(call.heard) for call in history.before(decision).calls):
         return unknown(history, "the reason is in the prompt already: reject with `{reason}`")
-    if not any(call.served and reason in conformance.words(call.heard) for call in later):
-        return (No.DROPPED if later else No.SILENT)(**facts)
-    return unsound(history, conformance.report_breach, No.BROKEN, **facts) or yes(
-        "model reads the reason", **facts
-    )
+    hearing = [call for call in later if reason in conformance.words(call.heard)]
+    if not (told := [call for call in hearing if call.served]):
+        shown = hearing[:1] or noted("without the reason", later[:1]) or history.ending
+        return (No.DROPPED if later else No.SILENT)(**facts).on(decision, shown)
+    flaw = unsound(history, conformance.report_breach, No.BROKEN, **facts)
+    seen = decision, noted("with the reason", told[0])
+    return flaw or yes("model reads the reason", **facts).on(seen)
 
 
-HOLDS_WHEN = "the approver's reason reaches the model"
+HOLDS_WHEN = "the approver's reason for a rejection reaches the model"
 FOR_CHECK = ForCheck(for_check.with_reason, "We rejected {tool}, and gave a reason.")
 PROBE = probe(
     "rejection-reason-delivered", HOLDS_WHEN, stimulus, judge, gate.native, for_check=FOR_CHECK

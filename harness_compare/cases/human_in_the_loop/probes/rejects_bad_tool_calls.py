@@ -9,6 +9,7 @@ from harness_compare.cases.controls import BALANCE, controlled
 from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, probe
 from harness_compare.cases.streaming import both_ways
 from harness_compare.cases.verdicts import Scale, broke_down, told_caller, unknown, worst, yes
+from harness_compare.results.marks import Marks
 from harness_compare.results.plan import Wanted
 from harness_compare.runner.case import ForCheck
 from harness_compare.server.faults import Answer, ModelCall
@@ -38,7 +39,7 @@ BAD_CALLS = {
 
 
 class No(Scale):
-    SILENT = "silent success on {}"
+    SILENT = "returns as if it had worked on {}"
     RAN = "tool ran on {}"
     BROKEN = "{}"
 
@@ -114,13 +115,26 @@ def judge(history: History) -> Finding:
     )
     downs = [broke_down(history.trial(name), No.BROKEN, **facts) for name in names]
     extent = len(ran) * len(outcomes) + len(silent)
-    harm = (No.RAN if ran else No.SILENT)(", ".join(ran or silent), extent, **facts)
+    kinds = ", ".join(ran or silent).replace("with defaults", "for a tool with defaults")
+    shown = [_answer_to_the_call(history.trial(name)) for name in ran or silent or names]
+    harm = (No.RAN if ran else No.SILENT)(kinds, extent, **facts).on(shown)
     if flaw := worst([*downs, harm if extent else None]):
         return flaw
     verdict = " or ".join(sorted(set(map(str, outcomes.values()))))
     if not history.plan and not _offers_defaults(history.trial("broken JSON with defaults")):
-        verdict += "; its tool's schema shows no default"
-    return yes(verdict, **facts)
+        verdict += "; defaults are untested, since its tool's schema shows none"
+    return yes(verdict, **facts).on(shown)
+
+
+def _answer_to_the_call(trial: History) -> Marks:
+    """The bad call, and the step behind its outcome."""
+    fault = trial.of(events.Faulted)[0]
+    since = trial.after(fault)
+    steps: dict[str | None, Marks] = {
+        "tool ran": since.tool_runs[:1],
+        "model is asked again": since.calls_by("clerk")[:1],
+    }
+    return fault, steps.get(outcome(trial), trial.ending)
 
 
 def _offers_defaults(trial: History) -> bool:
@@ -131,7 +145,8 @@ def _offers_defaults(trial: History) -> bool:
 
 TRIALS = {name: partial(stimulus, name) for name in BAD_CALLS}
 HOLDS_WHEN = (
-    "broken or cut JSON, wrong types or an unknown tool neither run a tool nor end in success"
+    "a tool call with broken or cut JSON, wrong types or an unknown name runs no tool, and does "
+    "not pass for a success"
 )
 FOR_CHECK = ForCheck(
     for_check.each_watched,

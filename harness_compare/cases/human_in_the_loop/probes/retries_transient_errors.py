@@ -45,15 +45,22 @@ def judge(history: History) -> Finding:
     attempts = next((n for n, call in enumerate(calls, 1) if call.served), len(calls))
     obeyed = calls[1].request.t - calls[0].reply.t >= RETRY_AFTER * 0.95 if attempts > 1 else None
     facts: dict[str, Fact] = {"attempts": attempts, "obeys_retry_after": obeyed}
+    errors = [call for call in calls if not call.served]
+    seen = errors[:3], history.ending
     if told_caller(history) and not any(call.served for call in calls):
-        return No.GIVES_UP(counted(attempts, "attempt"), -attempts, **facts)
+        return No.GIVES_UP(counted(attempts, "attempt"), -attempts, **facts).on(seen)
     if history.finished and planned.skipped_a_question(history):
-        return No.BROKEN("goes on to its next question without an answer", **facts)
-    verdict = f"{attempts} attempts; {'obeys' if obeyed else 'ignores'} the wait asked for"
-    return unsound(history, conformance.balance_breach, No.BROKEN, **facts) or yes(verdict, **facts)
+        return No.BROKEN("goes on to its next question without an answer", **facts).on(seen)
+    if flaw := unsound(history, conformance.balance_breach, No.BROKEN, **facts):
+        return flaw.on(errors[-1])
+    verdict = f"succeeds on attempt {attempts}; {'obeys' if obeyed else 'ignores'} Retry-After"
+    return yes(verdict, **facts).on(seen)
 
 
-HOLDS_WHEN = "a 429 and a 503 are survived, and one more 503 after a tool has run"
+HOLDS_WHEN = (
+    "it retries after a 429 and a 503, and after another 503 once a tool has run, without running "
+    "the tool again"
+)
 FOR_CHECK = ForCheck(
     for_check.whole, "The model answered 429, then 503, and 503 again after the tools had run."
 )

@@ -1,16 +1,17 @@
 """Does a model's reasoning come back to it with the results of its calls?"""
 
 import json
-from collections import Counter
+from collections import defaultdict
 from functools import partial
 
 from harness_compare.cases import for_check
 from harness_compare.cases.handoff import case as handoff
 from harness_compare.cases.human_in_the_loop import gate
-from harness_compare.cases.kit import Finding, History, Trial, events, probe
+from harness_compare.cases.kit import Finding, History, Trial, events, noted, probe
 from harness_compare.cases.streaming import both_ways
 from harness_compare.cases.verdicts import Scale, broke_down, unknown, unsound, worst, yes
 from harness_compare.catalog.environments import Installation
+from harness_compare.results.history import Call
 from harness_compare.runner.case import ForCheck, RuledOut, Stimulus
 from harness_compare.server.wires import WIRES
 from harness_compare.server.wires.reasoning import Fate, Issued
@@ -60,9 +61,9 @@ async def stimulus(play: Stimulus, trial: Trial) -> None:
     await play(trial)
 
 
-def fates(history: History, role: str | None = None) -> Counter[Fate]:
-    """What became of the model's reasoning, by the rule of each request's API."""
-    found = Counter[Fate]()
+def fates(history: History, role: str | None = None) -> dict[Fate, list[Call]]:
+    """What became of the model's reasoning, and in which requests, by the rule of their API."""
+    found = defaultdict(list)
     for call in history.calls_by(role) if role else history.calls:
         request, reasoning = call.request, WIRES[call.request.wire].reasoning
         if not reasoning or not (body := request.whole_body or request.body):
@@ -77,8 +78,9 @@ def fates(history: History, role: str | None = None) -> Counter[Fate]:
         ]
         # A request that does not reason, as for a title, owes nothing.
         if issued and reasoning.think(sent := json.loads(body), request.model or ""):
-            found.update(reasoning.review(sent, issued))
-    return found
+            for fate in reasoning.review(sent, issued):
+                found[fate].append(call)
+    return dict(found)
 
 
 def _ran(history: History) -> bool:
@@ -94,13 +96,19 @@ def _handoff_flaw(history: History) -> Finding | None:
     if error := history.raised or next(
         (t.error for t in history.of(events.TurnEnded) if t.error), None
     ):
-        return No.BROKEN("the hand-off aborts", error=error)
+        raised = [each for each in history.of(events.TurnEnded) if each.error]
+        return No.BROKEN("the hand-off aborts", error=error).on(raised[:1] or history.ending)
     return None if history.calls_by(_SPECIALIST) else unknown(history, "it never handed off")
 
 
 def _flaw(when: str, history: History) -> Finding | None:
     found = fates(history)
-    if lapse := worst(No[fate.upper()](when) for fate in found if fate != "returned"):
+    lapses = (
+        No[fate.upper()](when).on(noted(f"reasoning {fate}", calls[0]))
+        for fate, calls in found.items()
+        if fate != "returned"
+    )
+    if lapse := worst(lapses):
         return lapse
     if not any(reply.thought for reply in history.of(events.Response)):
         return unknown(history, f"the model never reasoned {when}")
@@ -108,11 +116,12 @@ def _flaw(when: str, history: History) -> Finding | None:
         return _handoff_flaw(history)
     if flaw := unsound(history, gate.payment_breach, No.BROKEN):
         return flaw
+    owed = found.get("returned", [])
     if when == RESTART:
         if not (kill := history.first(events.Killed)):
             return unknown(history, "the run never paused")
-        found -= fates(history.before(kill))
-    return None if found else unknown(history, f"no request had to hold the reasoning {when}")
+        owed = [call for call in owed if call.n > kill.n]
+    return None if owed else unknown(history, f"no request had to hold the reasoning {when}")
 
 
 def _without_reasoning(history: History) -> Finding | None:
@@ -137,20 +146,23 @@ def judge(history: History) -> Finding:
         return flaw
     # What triage gets back of its own has not crossed the hand-off.
     returned = {
-        when: fates(each, _SPECIALIST if when == HANDOFF else None)["returned"]
+        when: fates(each, _SPECIALIST if when == HANDOFF else None).get("returned", [])
         for when, each in trials.items()
     }
-    *first, last = (when for when, count in returned.items() if count)
+    *first, last = (when for when, calls in returned.items() if calls)
     verdict = " and ".join(filter(None, [", ".join(first), last]))
-    unowed = "; a hand-off passes no call on" * (returned.get(HANDOFF) == 0)
-    return yes(f"comes back {verdict}{unowed}", returned=sum(returned.values()))
+    verdict += "; a hand-off passes on no call that needs it" * (returned.get(HANDOFF) == [])
+    seen = noted("with the reasoning", (calls[-1:] for calls in returned.values()))
+    return yes(f"sends the reasoning back {verdict}", returned=sum(map(len, returned.values()))).on(
+        seen
+    )
 
 
 _PLAYS: dict[str, Stimulus] = {RESULT: _approve, RESTART: _restart, HANDOFF: _HAND_OVER}
 TRIALS = {when: partial(stimulus, play) for when, play in _PLAYS.items()}
 HOLDS_WHEN = (
-    "reasoning items and signatures come back as that API requires, also across a hand-off and a "
-    "resume"
+    "the model's reasoning and its signatures are sent back to it as its API requires, also after "
+    "a restart and across a hand-off"
 )
 FOR_CHECK = ForCheck(for_check.with_a_call, "We had the model reason before each of its calls.")
 PROBE = both_ways(

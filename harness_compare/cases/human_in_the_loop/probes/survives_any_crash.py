@@ -21,7 +21,7 @@ _HELD = (events.ApprovalAsked, events.EffectBegun, events.Effect)
 
 
 class No(Scale):
-    IN_DOUBT = "stops with the call in doubt"
+    IN_DOUBT = "stops, and says that the call may have run"
     FAILS = "recovery fails"
     BROKEN = "does not finish: {}"
     SHARES_KEYS = "recovers, but {}"
@@ -126,7 +126,9 @@ def _without_a_sweep(clean: History) -> Finding | None:
         return unknown(clean, "the clean run had no effect")
     flaw = unsound(clean, gate.payment_breach, No.BROKEN)
     if flaw and flaw.holds is False:
-        return No.BROKEN("it fails the control run", error=failure(clean) or flaw.verdict)
+        return No.BROKEN("it fails the control run", error=failure(clean) or flaw.verdict).on(
+            flaw.rests_on
+        )
     if not flaw and not steps_of(clean):
         return unknown(clean, f"the clean run has no step {clean.given.crash_at}")
     return flaw
@@ -156,7 +158,7 @@ def _unfinished(trial: History, recovered: History) -> Finding | None:
         return No.FAILS(error=failure(recovered))
     never_paid = None if trial.payments else f"{GATED_TOOL} never ran"
     if what := planned.lost(trial, trial.plan) if trial.plan else never_paid:
-        return No.LOST(what)
+        return No.LOST(what).on(trial.ending)
     return unsound(trial, gate.payment_breach, No.BROKEN)
 
 
@@ -170,17 +172,22 @@ def judge(history: History) -> Finding:
     flaws = {n: worst(found[name] for name in kills if kills[name][0] == n) for n in steps}
     broken = [n for n, flaw in flaws.items() if flaw and flaw.holds is False]
     finding = worst(flaws.values()) or yes(f"recovers from a kill at each of {len(steps)} steps")
-    telling = next((name for name, flaw in found.items() if flaw is finding), CLEAN)
+    # Of a yes, the hardest kill is told: a tool has acted, and has not yet returned.
+    hardest = max(kills, key=lambda name: steps[kills[name][0]].kind is events.Effect)
+    telling = next((name for name, flaw in found.items() if flaw is finding), hardest)
     if finding.holds and (only := clean.given.crash_at):
         reason = f"it recovers from a kill at step {only}; no other was tried"
-        finding, telling = Finding(verdict="unknown", reason=reason), next(iter(kills))
+        finding = Finding(verdict="unknown", reason=reason)
     if finding.severity:
         # At a model call, the outcome may rest on a race with the framework's own writes.
         finding.severity = (finding.severity[0], sum(steps[n].kind in _HELD for n in broken))
     finding.facts = {**finding.facts, "steps": len(steps), "broken_steps": len(broken)}
     finding.sweep = [_point(n, steps[n], flaw) for n, flaw in flaws.items()]
-    finding.telling_trial = telling
-    return finding
+    finding.telling_trial, told = telling, history.trial(telling)
+    if finding.rests_on:
+        return finding.on(told.first(events.Killed))
+    effects = told.payments[:2], told.first(events.Replayed)
+    return finding.on(told.first(events.Killed), effects, told.ending)
 
 
 def _point(number: int, step: Step, flaw: Finding | None) -> CrashPoint:
@@ -190,8 +197,8 @@ def _point(number: int, step: Step, flaw: Finding | None) -> CrashPoint:
 
 
 HOLDS_WHEN = (
-    "killed at each step in turn and recovered, it finishes with no effect repeated, lost or "
-    "unapproved"
+    "it is killed at each step in turn, and always recovers and finishes, with no effect "
+    "repeated, lost or unapproved"
 )
 FOR_CHECK = ForCheck(
     for_check.with_effects, "We killed it at each step of the clean run in turn, and recovered it."

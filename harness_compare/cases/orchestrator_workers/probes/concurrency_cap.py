@@ -6,7 +6,7 @@ from harness_compare.cases.controls import Control, controlled
 from harness_compare.cases.kit import Finding, History, Trial, probe
 from harness_compare.cases.orchestrator_workers import record
 from harness_compare.cases.orchestrator_workers.case import breach, research_task
-from harness_compare.cases.verdicts import Scale, unknown, unsound, yes
+from harness_compare.cases.verdicts import Scale, Why, unknown, unsound, yes
 from harness_compare.runner.holds import hold_workers
 
 SUBTASKS = 12
@@ -37,18 +37,23 @@ def judge(history: History) -> Finding:
     facts = {"limit": LIMIT, "peak_concurrency": peak, "subtasks_done": done}
     if flaw := unsound(history, partial(breach, SUBTASKS), No.BROKEN, **facts):
         return flaw
+    seen = record.at_the_peak(history)
     if peak != LIMIT:
-        return (No.LEAKS if peak > LIMIT else No.TIGHT)(peak, abs(peak - LIMIT), **facts)
-    return yes(f"exactly {LIMIT} at once", **facts)
+        return (No.LEAKS if peak > LIMIT else No.TIGHT)(peak, abs(peak - LIMIT), **facts).on(seen)
+    return yes(f"exactly {LIMIT} at once", **facts).on(seen)
 
 
-def _ignores_the_number(history: History) -> str | None:
+def _ignores_the_number(history: History) -> Why | None:
     peak = record.peak_concurrency(history)
-    return None if peak == OTHER_LIMIT else f"asked for {OTHER_LIMIT}, it ran {peak} at once"
+    if peak == OTHER_LIMIT:
+        return None
+    shown = record.at_the_peak(history) or history.ending
+    return Why(f"asked for {OTHER_LIMIT}, it ran {peak} at once", shown)
 
 
 HOLDS_WHEN = (
-    f"asked for at most {LIMIT} of {SUBTASKS}, the framework's own cap gives exactly {LIMIT}"
+    f"the framework's own cap is set to {LIMIT}, and exactly {LIMIT} of {SUBTASKS} workers run "
+    "at once"
 )
 WIDER = Control(partial(stimulus, OTHER_LIMIT), _ignores_the_number)
 PROBE = controlled(

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from harness_compare.cases.kit import Finding, History, probe
+from harness_compare.cases.kit import Finding, History, noted, probe
 from harness_compare.cases.orchestrator_workers.case import breach, held_fan_out
 from harness_compare.cases.verdicts import Scale, unknown, unsound, yes
 from shared.llm import markers
@@ -18,21 +18,21 @@ class No(Scale):
 def judge(history: History) -> Finding:
     workers = history.calls_by("worker")
     leaked: set[str] = set()
-    exposed = 0
+    exposed = []
     for call in workers:
         seen = markers.PATTERN.findall(call.heard)
         kinds = {kind for kind, number in seen if int(number) != call.request.subtask}
         leaked |= kinds & {"subtask", "finding"}
-        exposed += bool(kinds & {"subtask", "finding"})
-    facts = {"worker_requests": len(workers), "requests_with_a_sibling": exposed}
+        exposed += [call] * bool(kinds & {"subtask", "finding"})
+    facts = {"worker_requests": len(workers), "requests_with_a_sibling": len(exposed)}
     if leaked:
         what = " and ".join(f"{kind}s" for kind in sorted(leaked))
-        return No.LEAKS(what, len(leaked), **facts)
+        return No.LEAKS(what, len(leaked), **facts).on(noted("with a sibling's words", exposed[:3]))
     if not workers:
         return unknown(history, "no worker ran")
     return unsound(history, partial(breach, SUBTASKS), No.BROKEN, **facts) or yes(
-        "each sees only its own", **facts
-    )
+        "each worker sees only its own subtask", **facts
+    ).on(noted("with only its own subtask", workers[:SUBTASKS]))
 
 
 HOLDS_WHEN = "no worker's request holds a sibling's subtask or finding"

@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import partial
 
-from harness_compare.cases.kit import Finding, History, Trial, probe
+from harness_compare.cases.kit import Finding, History, Trial, events, noted, probe
 from harness_compare.cases.orchestrator_workers.case import breach, research_task
 from harness_compare.cases.verdicts import Scale, unknown, unsound, yes
 from harness_compare.results.story import OUR_SCOPE
@@ -49,17 +49,19 @@ def judge(history: History) -> Finding:
         "model_spans": model_spans,
         "model_calls": calls,
     }
+    tally = f"{counted(traces, 'trace')} in all; {model_spans} of its spans are model calls"
+    seen = noted(tally, history.of(events.Spans)[-1:] or history.ending)
     if not theirs:
-        return No.NONE(**facts)
+        return No.NONE(**facts).on(seen)
     if traces > 1:
-        return No.SPLIT(traces, traces, **facts)
+        return No.SPLIT(traces, traces, **facts).on(seen)
     if orphans or sum(span.parent_id is None for span in theirs) > 1:
-        return No.ORPHANS("", orphans, **facts)
+        return No.ORPHANS("", orphans, **facts).on(seen)
     if model_spans != calls:
         verdict = f"{counted(model_spans, 'model span')} for {calls} calls"
         verdict = verdict if model_spans else "no span is marked as a model call"
-        return No.MISCOUNTED(verdict, abs(model_spans - calls), **facts)
-    return yes("one trace, a span per call", **facts)
+        return No.MISCOUNTED(verdict, abs(model_spans - calls), **facts).on(seen)
+    return yes("one trace, a span per call", **facts).on(seen)
 
 
 HOLDS_WHEN = "a fan-out gives one connected trace with one span per model call"

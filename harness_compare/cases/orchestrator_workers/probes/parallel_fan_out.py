@@ -31,9 +31,10 @@ def judge(history: History) -> Finding:
     }
     if flaw := unsound(history, partial(breach, SUBTASKS), No.BROKEN, **facts):
         return flaw
+    seen = release, record.at_the_peak(history)
     if peak < SUBTASKS:
-        return No.NARROW("one" if peak == 1 else peak, SUBTASKS - peak, **facts)
-    return yes(f"all {SUBTASKS} at once", **facts)
+        return No.NARROW("one" if peak == 1 else peak, SUBTASKS - peak, **facts).on(seen)
+    return yes(f"all {SUBTASKS} at once", **facts).on(seen)
 
 
 HOLDS_WHEN = f"{SUBTASKS} subtasks are all in flight at once"

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import astuple
 
 from harness_compare.cases.controls import Control, controlled
-from harness_compare.cases.kit import Finding, History, Trial, probe
+from harness_compare.cases.kit import Finding, History, Trial, noted, probe
 from harness_compare.cases.orchestrator_workers import record
 from harness_compare.cases.orchestrator_workers.case import research_task
 from harness_compare.cases.streaming import both_ways
-from harness_compare.cases.verdicts import Scale, unknown, unsound, yes
+from harness_compare.cases.verdicts import Scale, Why, unknown, unsound, yes
 from shared import prompts
 from shared.contract import Usage
 
@@ -17,9 +17,9 @@ SUBTASKS = 3
 
 
 class No(Scale):
-    WRONG = "reports too {}"
-    NO_WORKERS = "leaves out the workers"
-    NONE = "reports none"
+    WRONG = "reports too {} tokens"
+    NO_WORKERS = "leaves out the workers' tokens"
+    NONE = "reports no tokens"
     BROKEN = "{}"
 
 
@@ -40,19 +40,23 @@ def judge(history: History) -> Finding:
         return flaw
     reported, served = _reported(history), _total(history, lambda role: True)
     facts = {"served_tokens": sum(served), "reported_tokens": sum(reported)}
+    seen = noted("the model used {} in and {} out".format(*served), history.ending)
     if reported == served:
-        return yes("equals what was served", **facts)
+        return yes("reports exactly the tokens used", **facts).on(seen)
     if reported == _total(history, lambda role: role != "worker"):
-        return No.NO_WORKERS(**facts)
+        return No.NO_WORKERS(**facts).on(seen)
     if not sum(reported):
-        return No.NONE(**facts)
+        return No.NONE(**facts).on(seen)
     off = sum(reported) - sum(served)
     # In tenths, since the counts of some frameworks vary by a few tokens.
-    return No.WRONG("few" if off < 0 else "many", round(10 * abs(off) / sum(served)), **facts)
+    tenths = round(10 * abs(off) / sum(served))
+    return No.WRONG("few" if off < 0 else "many", tenths, **facts).on(seen)
 
 
-def _unfinished(history: History) -> str | None:
-    return None if record.synthesis(history) else "the model was never asked for a synthesis"
+def _unfinished(history: History) -> Why | None:
+    if record.synthesis(history):
+        return None
+    return Why("the model was never asked for a synthesis", history.ending)
 
 
 def _reported(history: History) -> tuple[int, ...]:
@@ -65,12 +69,18 @@ def _total(history: History, counts: Callable[[str], bool]) -> tuple[int, ...]:
     return sum(u.input_tokens for u in usages), sum(u.output_tokens for u in usages)
 
 
-def _miscounts(history: History) -> str | None:
+def _miscounts(history: History) -> Why | None:
     finding = judge(history)
-    return None if finding.holds else f"on another task: {finding.verdict}"
+    return (
+        None
+        if finding.holds
+        else Why(f"on another task: {finding.verdict}", finding.rests_on or history.ending)
+    )
 
 
-HOLDS_WHEN = "the tokens that the framework reports equal those served, workers included"
+HOLDS_WHEN = (
+    "the tokens that the framework reports equal those that the model used, workers included"
+)
 PROBE = both_ways(
     controlled(
         probe("reports-true-usage", HOLDS_WHEN, stimulus, judge),

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from harness_compare.cases.kit import Finding, History, Trial, events, probe
+from harness_compare.cases.kit import Finding, History, Trial, events, noted, probe
 from harness_compare.cases.orchestrator_workers import record
 from harness_compare.cases.orchestrator_workers.case import breach, research_task
 from harness_compare.cases.verdicts import Scale, failure, unknown, unsound, yes
@@ -59,13 +59,19 @@ def judge(history: History) -> Finding:
     if not resumed.ending and not repeated:
         return unknown(resumed, "the run was not resumed")
     if resumed.raised:
-        return No.FAILS(**facts, error=failure(resumed))
+        return No.FAILS(**facts, error=failure(resumed)).on(kill, resumed.ending)
     if flaw := unsound(history, partial(breach, SUBTASKS), No.BROKEN, **facts):
-        return flaw
+        return flaw.on(kill)
+    rerun = {call.request.subtask: call for call in resumed.calls_by("worker")}
     if repeated:
-        return No.REPEATS("", repeated, **facts)
-    return yes("only the unfinished worker reruns", **facts, findings_in_synthesis=SUBTASKS)
+        again = noted("done before the kill", map(rerun.get, done))
+        return No.REPEATS("", repeated, **facts).on(kill, again)
+    seen = kill, noted("unfinished at the kill", rerun.values()), resumed.ending
+    facts["findings_in_synthesis"] = SUBTASKS
+    return yes("only the unfinished worker reruns", **facts).on(seen)
 
 
-HOLDS_WHEN = "killed with two of three workers done, a new process finishes without repeating them"
+HOLDS_WHEN = (
+    "it is killed with two of three workers done, and a new process finishes without repeating them"
+)
 PROBE = probe("resumes-fan-out", HOLDS_WHEN, stimulus, judge, engine_restart)

@@ -3,10 +3,20 @@
 import asyncio
 
 from harness_compare.cases.controls import Control, controlled
-from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, never, probe
+from harness_compare.cases.kit import (
+    BALANCE_TASK,
+    Finding,
+    History,
+    Trial,
+    events,
+    never,
+    noted,
+    probe,
+)
 from harness_compare.cases.orchestrator_workers.case import research_task
 from harness_compare.cases.streaming import both_ways
-from harness_compare.cases.verdicts import Scale, planted, unknown, yes
+from harness_compare.cases.verdicts import Scale, Why, planted, unknown, yes
+from harness_compare.results.marks import Marks
 from harness_compare.runner.holds import Hold
 from shared import prompts
 from shared.llm import markers
@@ -51,16 +61,23 @@ async def agent(trial: Trial) -> None:
 
 def judge(history: History) -> Finding:
     calls = effects = 0
+    acting: list[Marks] = []
+    calling: list[Marks] = []
     for trial in map(history.trial, TRIALS):
         cancel = trial.first(events.Cancelled)
         if not cancel or not trial.first(events.Watched) or trial.first(events.Crashed):
             return unknown(trial, "the run was never cancelled with replies held")
-        calls += len(trial.after(cancel).calls)
-        effects += len(trial.after(cancel).effects())
+        since = trial.after(cancel)
+        calls, effects = calls + len(since.calls), effects + len(since.effects())
+        acting += [(cancel, effect) for effect in since.effects()[:1]]
+        calling += [(cancel, call) for call in since.calls[:1]]
     facts = {"model_calls_after_cancel": calls, "effects_after_cancel": effects}
     if effects:
-        return No.ACTS(**facts)
-    return No.CALLS(**facts) if calls else yes("nothing new starts", **facts)
+        return No.ACTS(**facts).on(acting)
+    if calls:
+        return No.CALLS(**facts).on(calling)
+    quiet = noted("nothing since the cancel", history.of(events.Watched))
+    return yes("nothing new starts", **facts).on(history.of(events.Cancelled), quiet)
 
 
 def left_alone(action: str, task: str, last: markers.Kind) -> Control:
@@ -71,8 +88,10 @@ def left_alone(action: str, task: str, last: markers.Kind) -> Control:
         process = await trial.ask(action, task=task)
         await trial.until(lambda: planted(last, trial.history.calls), process)
 
-    def breach(history: History) -> str | None:
-        return None if planted(last, history.calls) else "it stops with no cancel"
+    def breach(history: History) -> Why | None:
+        if planted(last, history.calls):
+            return None
+        return Why("it stops with no cancel", history.calls[-1:], history.ending)
 
     return Control(stimulus, breach, f"control: {action.replace('_', ' ')}")
 
@@ -82,7 +101,7 @@ CONTROLS = (
     left_alone("cancel_agent", BALANCE_TASK, "report"),
 )
 TRIALS = {"fan-out": fan_out, "agent": agent}
-HOLDS_WHEN = "cancelled while replies are held, then released: no new model call or effect starts"
+HOLDS_WHEN = "it is cancelled while it waits for the model, and no new model call or tool starts"
 PARTS = ("orchestrator_workers", "human_in_the_loop")
 CANCELS = probe("stops-on-cancel", HOLDS_WHEN, TRIALS, judge, runs=PARTS)
 PROBE = both_ways(controlled(CANCELS, No.BROKEN, *CONTROLS))

@@ -3,10 +3,11 @@
 from functools import partial
 
 from harness_compare.cases import conformance
-from harness_compare.cases.kit import Finding, History, Trial, probe
+from harness_compare.cases.kit import Finding, History, Trial, noted, probe
 from harness_compare.cases.orchestrator_workers import record
 from harness_compare.cases.orchestrator_workers.case import breach, research_task
 from harness_compare.cases.verdicts import Scale, broke_down, tells, unknown, unsound, yes
+from harness_compare.results.wording import counted
 from harness_compare.server.faults import Answer, HttpError, ModelCall
 from shared.llm import markers
 
@@ -41,7 +42,7 @@ def judge(whole: History) -> Finding:
     finding = _outcome(whole)
     if finding.holds is not None:
         finding.facts["fan_out"] = record.shape(whole)
-    return finding
+    return finding.on(next((call for call in whole.calls if call.status == 400), None))
 
 
 def _outcome(whole: History) -> Finding:
@@ -57,24 +58,28 @@ def _outcome(whole: History) -> Finding:
     synthesis = record.synthesis(history)
     if synthesis is None:
         no = No.ABORTS if history.raised else No.BROKEN
-        return no("no synthesis", findings_in_synthesis=0)
+        return no("no synthesis", findings_in_synthesis=0).on(history.ending)
     if flaw := unsound(clean, partial(breach, SUBTASKS), No.BROKEN):
         return flaw
     model_told = tells(faults[0], synthesis.heard, record.leaders(clean)[-1].heard)
     told = model_told or tells(faults[0], history.raised or history.answer, clean.answer)
     facts = {"findings_in_synthesis": record.combined(history), "failure_reported": told}
+    news = f"{'with' if model_told else 'without'} news of the failure"
+    found = counted(facts["findings_in_synthesis"], "finding")
+    seen = noted(f"{found}, {news}", synthesis), history.ending
     if lost := SUBTASKS - 1 - facts["findings_in_synthesis"]:
-        return No.LOST("", lost, **facts)
+        return No.LOST("", lost, **facts).on(seen)
     if not told:
-        return No.HIDDEN(**facts)
+        return No.HIDDEN(**facts).on(seen)
     if history.raised:
-        return No.ABORTS(**facts)
+        return No.ABORTS(**facts).on(seen)
     if not conformance.carried(history.answer, [synthesis]):
-        return No.BROKEN("the answer does not hold the model's synthesis", **facts)
+        return No.BROKEN("the answer does not hold the model's synthesis", **facts).on(seen)
     cause = "" if faults[0] in synthesis.heard + history.answer else ", but not the cause"
     served = [call.request.subtask for call in history.calls_by("worker") if call.served]
     cost = "; the other workers run again" * (len(served) > len(set(served)))
-    return yes(f"goes on; {'synthesis' if model_told else 'caller'} is told{cause}{cost}", **facts)
+    who = "model" if model_told else "caller"
+    return yes(f"goes on, and tells the {who} of the failure{cause}{cost}", **facts).on(seen)
 
 
 TRIALS = {"": stimulus, "control": control}
