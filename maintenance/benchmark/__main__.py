@@ -1,6 +1,7 @@
 """Prints each piece of work beside its reference, as a Markdown table."""
 
 import argparse
+import itertools
 import statistics
 import sys
 import tempfile
@@ -25,7 +26,7 @@ def in_turns(rounds: int, *measures: Callable[[], float]) -> list[float]:
 
 
 def peer(out: Path) -> Iterator[Row]:
-    python, five = references.install_peer(), ",".join(references.PEER_NAMES)
+    python, five = references.installed("peer", *references.PEER), ",".join(references.PEER_NAMES)
     ours, theirs = in_turns(
         3,
         lambda: product("--only", five, "--out", out).seconds,
@@ -89,17 +90,19 @@ def commands(out: Path) -> Iterator[Row]:
         pair = [*PRODUCT, *arguments.split()], floor
         ours, imports = in_turns(15, *(partial(wall_seconds, command) for command in pair))
         seconds = f"{ours:.2f} s", f"{imports:.2f} s"
-        yield arguments.split()[0], *seconds, f"{ours / imports:.1f}x", "at most 2x"
+        yield arguments.split()[0], *seconds, f"{ours / imports:.1f}x", "at most 1.5x"
 
 
 def server(out: Path) -> Iterator[Row]:
-    ours, bare = in_turns(
-        5,
-        lambda: server_load.requests_a_second(bare=False),
-        lambda: server_load.requests_a_second(bare=True),
-    )
-    rates = f"{ours:,.0f} a second", f"{bare:,.0f} a second"
-    yield "Requests to the fake LLM", *rates, f"{ours / bare:.2f}x", "at least 0.5x"
+    with server_load.llmock(references.installed("llmock", references.LLMOCK)) as peer_url:
+        for (wire, api), streamed in itertools.product(server_load.APIS.items(), (False, True)):
+            with server_load.fake() as url:
+                urls = [url] if api.llmock_prefix is None else [url, peer_url + api.llmock_prefix]
+                loads = (partial(server_load.requests_a_second, api, u, streamed) for u in urls)
+                ours, *theirs = in_turns(3, *loads)
+            beside = [f"{theirs[0]:,.0f} a second", f"{ours / theirs[0]:.1f}x"] if theirs else None
+            reference, ratio = beside or ("llmock lacks it", "")
+            yield wire + ", streamed" * streamed, f"{ours:,.0f} a second", reference, ratio, "10x"
 
 
 def scaling(out: Path) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""What the product is timed against: any-agent, and plain imports."""
+"""What the product is timed against: any-agent, llmock, and plain imports."""
 
 import subprocess
 import tempfile
@@ -15,9 +15,9 @@ from harness_compare.catalog.environments import Installation
 from maintenance.benchmark.timing import PRODUCT, wall_seconds
 from shared import prompts
 
-PEER = "any-agent[all]==1.18.0"
 # It does not import with later releases of its dependencies.
-PEER_AS_OF = "2026-03-01"
+PEER = ("any-agent[all]==1.18.0", "--exclude-newer", "2026-03-01")
+LLMOCK = "llmock==0.2.2"
 PEER_NAMES = {
     "openai-agents": "openai",
     "langgraph": "langchain",
@@ -28,12 +28,13 @@ PEER_NAMES = {
 _PEER_OFFLINE = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "OPENAI_AGENTS_DISABLE_TRACING": "1"}
 
 
-def install_peer() -> Path:
-    folder = places.cache() / "benchmark-peer"
+def installed(name: str, *requirement: str) -> Path:
+    """The interpreter of an environment that has it."""
+    folder = places.cache() / f"benchmark-{name}"
     uv = [find_uv_bin(), "--quiet", "--no-config"]
     subprocess.run([*uv, "venv", "--no-project", "--allow-existing", folder], check=True)
-    options = ["--python", str(folder), "--compile-bytecode", "--exclude-newer", PEER_AS_OF]
-    subprocess.run([*uv, "pip", "install", *options, PEER], check=True)
+    options = ["--python", str(folder), "--compile-bytecode"]
+    subprocess.run([*uv, "pip", "install", *options, *requirement], check=True)
     return folder / "bin" / "python"
 
 
@@ -76,7 +77,7 @@ def _import_seconds(name: str, program: str) -> float:
     harness = harnesses.discover()[name]
     modules = [*(pattern.module for pattern in cases.patterns(cases.DEFAULT_PATTERNS)), "model"]
     patterns = ", ".join(f"{harness.folder.name}.{module}" for module in modules)
-    preload = "".join(f", {module}" for module in harness.manifest.preload)
+    preload = "".join(f", {module}" for module in harness.manifest.preload if ":" not in module)
     with tempfile.TemporaryDirectory() as home:
         python, env = _scrubbed(name, home)
         command = [python, "-c", program.format(patterns=patterns, preload=preload)]

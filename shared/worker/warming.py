@@ -1,6 +1,6 @@
 """For a manifest's `preload`: has a provider's SDK build the schemas that it puts off.
 
-Each fork would otherwise build them anew on its first reply. No client is made, and nothing is sent.
+Each fork would otherwise build them on its first reply. No client is made, and nothing is sent.
 """
 
 from importlib import import_module
