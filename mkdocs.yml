@@ -1,5 +1,5 @@
 site_name: harness-compare
-site_description: Compare agent frameworks from recorded evidence.
+site_description: Choose an agent framework from recorded evidence, and crash-test your own agent.
 use_directory_urls: false
 hooks: [maintenance/site_hook.py]
 extra_css: [style.css]
@@ -15,8 +15,10 @@ theme:
       scheme: slate
       toggle: { icon: material/weather-sunny, name: Light }
 markdown_extensions:
+  - attr_list
   - tables
   - toc: { permalink: true }
+  - pymdownx.details
   - pymdownx.highlight
   - pymdownx.superfences
   - pymdownx.tabbed: { alternate_style: true }
@@ -25,29 +27,27 @@ validation:
   anchors: warn
 nav:
   - Start: index.md
-  - Decide:
+  - Choose a framework:
       - choosing.md
-      - frameworks.md
-      - patterns.md
-      - probes.md
-      - known-bugs.md
-      - remedies.md
-      - scorecard.md
-      - observability.md
       - report.md
+      - frameworks.md
+      - probes.md
+      - remedies.md
+      - patterns.md
+      - scorecard.md
       - method.md
   - Check your agent:
       - checking.md
       - agent-file.md
       - testing.md
-  - Use:
+  - Each framework: [] # The hook fills this in.
+  - Reference:
       - commands.md
       - upgrades.md
       - scenarios.md
       - fake-llm.md
       - adding-a-harness.md
       - engines.md
-      - dapr.md
   - Maintain:
       - architecture.md
       - speed.md
