@@ -174,7 +174,7 @@ def test_a_copy_elsewhere_starts_its_services_on_loopback(scratch, engine):
 
     copy = harnesses.load(Path(shutil.copytree(HARNESS.folder, scratch / "mine_harness")))
     exposed = with_services(engine, scratch, open_to_the_network, copy)
-    # Their health ports, as docs/dapr.md says.
+    # Their health ports, as docs/engines.md says.
     assert exposed in ([], ["placement", "scheduler"])
 
 
