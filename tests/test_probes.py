@@ -145,8 +145,8 @@ def test_repeats_are_counted_and_a_flaky_harness_varies(tmp_path):
         "drops-reason": (False, 0),
     }
     page = show(tmp_path)
-    assert "sound: model reads the reason (held 3 of 3)" in page
-    assert "drops-reason: reason is dropped (held 0 of 3)" in page
+    assert "sound: model reads the reason (in 3 of 3 runs)" in page
+    assert "drops-reason: reason is dropped (in 3 of 3 runs)" in page
     assert "varies flaky: held 2 of 3, else reason is dropped" in page
     for better, worse in pairwise(["sound", "flaky", "drops-reason"]):
         assert toys.diff(tmp_path, ran, better, worse).code == 1

@@ -37,6 +37,8 @@ class Pattern:
     columns: Callable[[list[Result]], dict[str, Column]]
     legend: Callable[[list[Result]], str]
     steps: Callable[[HarnessInfo, list[Result]], Iterable[tuple[str, str]]]
+    tabled: tuple[str, ...] = ()
+    """The steps whose differences its columns already show."""
     timeline: bool = False
     decisions: tuple[str, ...] = ()
     warnings: Callable[[HarnessInfo], dict[str, str]] = lambda _: {}

@@ -29,6 +29,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "scorecard": measure.scorecard,
     "show": read.show,
     "choose": read.choose,
+    "explain": read.explain,
     "report": read.report,
     "diff": read.diff,
     "list": manage.list_harnesses,

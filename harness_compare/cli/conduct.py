@@ -45,7 +45,10 @@ def outputs(
         emit(chosen, run_page.page(document), lambda: saved.to_json(document))
         if chosen is Format.text and sys.stderr.isatty():
             who = next(iter(document.agents), "HARNESS")
-            complain(f"\nAny case in full: {places.program()} show {out or 'last'} {who} CASE")
+            shown = f"{places.program()} show {out or 'last'}"
+            complain(f"\nAny case in full: {shown} {who} CASE")
+            if not document.agents:
+                complain(f"Every trace and answer: {shown} --full")
 
     return Outputs(show, out, junit)
 

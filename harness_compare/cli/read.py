@@ -7,12 +7,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from harness_compare import places
 from harness_compare.cases import themes
 from harness_compare.cli.options import OutputFormat, Texts, valued
 from harness_compare.cli.output import Format, emit, say
-from harness_compare.errors import BadInput, canonical, pick
+from harness_compare.errors import BadInput, canonical, pick, split_names
 
 _RUN = "A folder written by --out, a results.json, 'last' or 'published'."
+Runs = Annotated[Texts, valued("RUN", "Use your own run. Repeatable.", "--from")]
 
 
 def show(
@@ -23,6 +25,7 @@ def show(
     case: Annotated[
         str | None, Argument(help="One case or theme, down to its requests and log.")
     ] = None,
+    full: Annotated[bool, Option("--full", help="Every trace and answer, however alike.")] = False,
     chosen: OutputFormat = Format.text,
 ) -> None:
     """Render a saved run, down to one case's requests."""
@@ -35,7 +38,7 @@ def show(
         name = pick(harness, document.harnesses, "harness in this run")
         document = document.only(name) if case else document.with_remedies(name)
     if case is None:
-        return emit(chosen, run_page.page(document), lambda: saved.to_json(document))
+        return emit(chosen, run_page.page(document, full), lambda: saved.to_json(document))
     from harness_compare.views import case_story
 
     meant = themes.grouped(document.probes).get(canonical(case), [case])
@@ -47,26 +50,62 @@ def choose(
     needs: Annotated[
         Texts, valued("PROBE", "One, a theme or a preset, that must hold. Repeatable.", "--need")
     ] = None,
-    runs: Annotated[Texts, valued("RUN", "Use your own run. Repeatable.", "--from")] = None,
+    runs: Runs = None,
+    chosen_one: Annotated[
+        str | None, valued("NAME", "Write the decision for it, or for HARNESS+REMEDY.", "--pick")
+    ] = None,
     more_needs: Annotated[Texts, Argument(metavar="[PROBE]...", help="More needs.")] = None,
     chosen: OutputFormat = Format.text,
 ) -> None:
     """Say which frameworks meet your needs, and why. With no --need, list the needs."""
     from harness_compare.results import choice, saved
-    from harness_compare.views import choice as view
+    from harness_compare.views.decision import needs as listing
+    from harness_compare.views.decision import record, summary
 
     document = saved.load_all(runs)
     if not document.probes:
         raise BadInput("That run holds no probe results. Make one with `probe --out DIR`.")
     # A need that this run did not probe is still a need: it is unknown for all.
     known = {**(saved.load_all(None).questions if runs else {}), **document.questions}
-    wanted = themes.pick_needs([*(needs or []), *(more_needs or [])], known)
+    asked = list(map(canonical, split_names([*(needs or []), *(more_needs or [])])))
+    wanted = themes.pick_needs(asked, known)
+    if not wanted and chosen_one is not None:
+        raise BadInput("--pick needs something to decide on: give --need too.")
     if not wanted:
-        return emit(chosen, view.needs_page(known), lambda: json.dumps({"needs": known}, indent=1))
-    questions = {need: known[need] for need in wanted}
-    found = choice.candidates(document, wanted)
-    page = view.page(document, questions, found, with_links=chosen is Format.markdown)
-    emit(chosen, page, lambda: json.dumps(view.summary(document, questions, found), indent=1))
+        return emit(chosen, listing.page(known), lambda: json.dumps(listing.data(known), indent=1))
+    decision = record.Decision(
+        document,
+        {need: known[need] for need in wanted},
+        choice.candidates(document, wanted),
+        None if chosen_one is None else choice.picked(document, wanted, chosen_one),
+        unprobed=[each for each in known if each not in document.probes],
+        asked=asked,
+        runs=[places.for_results(Path(run)) for run in runs or []],
+    )
+    emit(chosen, record.page(decision), lambda: json.dumps(summary.data(decision), indent=1))
+
+
+def explain(
+    first: Annotated[
+        str, Argument(metavar="A", help="A harness, HARNESS+REMEDY or an agent that you checked.")
+    ],
+    second: Annotated[str, Argument(metavar="B", help="Likewise.")],
+    runs: Runs = None,
+    full: Annotated[bool, Option("--full", help="Also diff their code and prompts.")] = False,
+    chosen: OutputFormat = Format.text,
+) -> None:
+    """Show what differs between two configurations, and where their bytes go."""
+    from harness_compare.results import merging, saved
+    from harness_compare.views import contrast
+
+    document = merging.side_by_side({run: saved.load_all([run]) for run in runs or ["published"]})
+    own = document.harnesses.keys()
+    published = saved.load_all(None) if {*map(canonical, (first, second))} - own else document
+    a, b = (pick(n, {**published.harnesses, **document.harnesses}, "name") for n in (first, second))
+    if a == b:
+        raise BadInput(f"Both are {a}. Name two, or use `diff` for two runs of one.")
+    pair = contrast.Pair(*(contrast.side(document if n in own else published, n) for n in (a, b)))
+    emit(chosen, contrast.page(pair, full), lambda: json.dumps(contrast.data(pair), indent=1))
 
 
 def diff(

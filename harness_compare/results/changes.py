@@ -79,7 +79,7 @@ def _environment(name: str, old: HarnessInfo, new: HarnessInfo) -> Iterator[Chan
 def _answered(evidence: Evidence | None, is_probe: bool) -> bool:
     if evidence is None or evidence.status in ("error", "skipped"):
         return False
-    return not is_probe or evidence.holds is not None or evidence.status != "ok"
+    return not is_probe or evidence.holds is not None or evidence.varies or evidence.status != "ok"
 
 
 def _good(evidence: Evidence) -> bool:
@@ -91,6 +91,8 @@ def _outcome(evidence: Evidence | None) -> str:
         return "not run"
     if evidence.holds is not None and evidence.status == "ok":
         return f"{'yes' if evidence.holds else 'no'}: {evidence.verdict}"
+    if evidence.varies and evidence.status == "ok":
+        return evidence.verdict or "varies"
     why = evidence.reason or evidence.verdict
     return normalise(f"{evidence.status}: {why}") if why else evidence.status
 
@@ -115,16 +117,19 @@ def _kind(case: str, old: Evidence | None, new: Evidence | None, same_cores: boo
         never_holds_now = old and old.repeats and old.repeats.yes and new.repeats and not new.holds
         return "regression" if broke or never_holds_now else "new"
     if not now:
-        # A cell that held and now fails in some repeats has been measured, and is worse.
+        # A cell that held, and now gave a no in the repeats that could be judged, is worse.
         flaky = new and new.repeats and new.repeats.no and old and old.holds
         return (
             "regression" if flaky or (was and new and new.agent_broke) else "lost" if was else None
         )
     assert old and new
-    if _good(old) != _good(new):
-        return "regression" if _good(old) else "improvement"
     if new.status == "violated" and old.status != "violated":
         return "regression"
+    if old.varies or new.varies:
+        # A race may fall either way in any run, so only a steady yes has something to lose.
+        return "regression" if old.holds else None if old.varies == new.varies else "changed"
+    if _good(old) != _good(new):
+        return "regression" if _good(old) else "improvement"
     # Where the old answer rested on a race, its worst form may not have been seen.
     if "verdict" not in _unsteady(old) and _got_worse(old, new, same_cores):
         return "regression"
@@ -140,10 +145,12 @@ def _is_noisy(fact: str, *runs: Evidence) -> bool:
     return fact.removeprefix("streamed_") in NOISY or fact in _unsteady(*runs)
 
 
-def _is_jitter(fact: str, old: Fact, new: Fact) -> bool:
+def _is_jitter(row: Result, fact: str, new: Fact) -> bool:
     """As from a longer path. A row's normalised size does not cover all that a scorecard counts."""
+    old = row.facts[fact]
     numbers = isinstance(old, int | float) and isinstance(new, int | float)
-    of_another_pattern = fact.startswith(("gate_", "assistant_", "handoff_", "pipeline_"))
+    # A scorecard counts each further pattern's calls and sizes under one prefix.
+    of_another_pattern = not row.probe and f"{fact.partition('_')[0]}_model_calls" in row.facts
     close = numbers and math.isclose(float(old or 0), float(new or 0), rel_tol=0.02)
     return fact.endswith(_SIZES) and (close or not of_another_pattern)
 
@@ -166,7 +173,7 @@ def _row(
             continue
         if before is not None and after is None and not old.probe and new.status == "ok":
             yield Change("lost", harness, case, fact, before, after)
-        elif not _is_noisy(fact, old, new) and not (same_size and _is_jitter(fact, before, after)):
+        elif not _is_noisy(fact, old, new) and not (same_size and _is_jitter(old, fact, after)):
             yield Change("changed", harness, case, fact, before, after)
     for what in {**old.texts, **new.texts} if old.texts and new.texts else ():
         was, now = [texts.get(what, "").splitlines() for texts in (old.texts, new.texts)]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from harness_compare.errors import canonical, pick
 from harness_compare.results.document import Document
 from harness_compare.results.rows import PROBE_PREFIX, Result
 
@@ -61,10 +62,29 @@ def standing(result: Result | None) -> Standing:
 
 def candidates(document: Document, needs: list[str]) -> list[Candidate]:
     """For each framework, the configuration that comes nearest. Of equals, the cheapest."""
-    return [
-        min(each, key=lambda candidate: (BEST_FIRST.index(candidate.standing), candidate.misses))
-        for each in configurations(document, needs).values()
-    ]
+    return [min(each, key=distance) for each in configurations(document, needs).values()]
+
+
+def distance(candidate: Candidate) -> tuple[int, int]:
+    return BEST_FIRST.index(candidate.standing), candidate.misses
+
+
+def picked(document: Document, needs: list[str], name: str) -> Candidate:
+    """A framework's name gives its nearest configuration, and `NAME+plain` its plain form."""
+    nearest = {each.framework: each for each in candidates(document, needs)}
+    every = [each for own in configurations(document, needs).values() for each in own]
+    known = {each.configuration: each for each in every} | nearest
+    plain = {f"{c.framework}+plain": c for c in every if c.configuration == c.framework}
+    if canonical(name) in plain.keys() - known.keys():
+        return plain[canonical(name)]
+    return known[pick(name, known, "framework or configuration")]
+
+
+def elsewhere(document: Document, candidate: Candidate) -> dict[str, Result | None]:
+    """Its answers to the run's other probes, where they are not yes."""
+    rows = {row.probe: row for row in document.results if row.harness == candidate.configuration}
+    others = {each: rows.get(each) for each in document.probes if each not in candidate.evidence}
+    return {probe: row for probe, row in others.items() if not (row and row.holds)}
 
 
 def configurations(document: Document, needs: list[str]) -> dict[str, list[Candidate]]:

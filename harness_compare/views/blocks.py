@@ -21,6 +21,8 @@ class Cell(NamedTuple):
     tone: Tone = "plain"
     brief: str | None = None
     """Stands in for the text in a matrix that is too wide for the terminal."""
+    link: str | None = None
+    """The docs behind it. Markdown gives each link once."""
 
 
 class Column(NamedTuple):
@@ -28,6 +30,8 @@ class Column(NamedTuple):
     numeric: bool = False
     optional: bool = False
     """Left out when the terminal is too narrow."""
+    wraps: bool = False
+    """It holds prose, which may take several lines."""
 
 
 class Heading(NamedTuple):

@@ -36,7 +36,8 @@ def lanes(result: Result) -> dict[str, list[tuple[float, float]]]:
     return grouped
 
 
-def timeline(result: Result) -> list[str]:
+def timeline(result: Result, numbered: bool = True) -> list[str]:
+    """Which worker comes first is chance, so unnumbered timelines of one shape are equal."""
     rows: list[str] = []
     for label, lane in lanes(result).items():
         cells = ["·"] * _WIDTH
@@ -44,7 +45,8 @@ def timeline(result: Result) -> list[str]:
             first = min(math.floor(start * _WIDTH), _WIDTH - 1)
             for at in range(first, max(first + 1, math.floor(end * _WIDTH))):
                 cells[at] = "█"
-        rows.append(f"{''.join(cells)} {label}" + f" ({axis(result)})" * (not rows))
+        name = label if numbered else label.partition(" ")[0]
+        rows.append(f"{''.join(cells)} {name}" + f" ({axis(result)})" * (not rows))
     if len(rows) > _MAX_ROWS:
         rows[_MAX_ROWS - 2 : -1] = [f"and {len(rows) - _MAX_ROWS + 1} more workers"]
     return rows
@@ -66,7 +68,14 @@ def nested(spans: list[Span]) -> Iterator[tuple[str, Span]]:
 
 
 def span_tree(spans: list[Span]) -> list[str]:
+    """Durations come first, so that they line up however long the names are."""
+    rows = [(_milliseconds(span.duration_ms), branch, span) for branch, span in nested(spans)]
+    width = max((len(duration) for duration, _, _ in rows), default=0)
     return [
-        f"{branch}{' '.join(span.name.split())}{' [ours]' * span.ours}  {span.duration_ms:,.0f} ms"
-        for branch, span in nested(spans)
+        f"{duration:>{width}}  {branch}{' '.join(span.name.split())}{' [ours]' * span.ours}"
+        for duration, branch, span in rows
     ]
+
+
+def _milliseconds(duration: float) -> str:
+    return "<1 ms" if duration < 1 else f"{duration:,.0f} ms"

@@ -74,7 +74,9 @@ def wires(document: Document) -> Iterator[Block]:
         if info.wire:
             speakers.setdefault(info.wire, []).append(name)
     if speakers:
-        yield Items([(Cell(f"on {wire}", "dim"), ", ".join(who)) for wire, who in speakers.items()])
+        yield Items(
+            [(Cell(f"{wire} API", "dim"), ", ".join(who)) for wire, who in speakers.items()]
+        )
 
 
 def warnings(info: HarnessInfo) -> dict[str, str]:
@@ -93,13 +95,17 @@ def not_installed(document: Document) -> Iterator[Block]:
         yield Items([(name, Cell(f"skipped: {each}", "dim")) for name, each in commands.items()])
 
 
-def caveats(document: Document, names: list[str] | None = None) -> Iterator[Block]:
+def caveats(
+    document: Document, names: list[str] | None = None, overrides: bool = True
+) -> Iterator[Block]:
     lines: list[tuple[Cell | str, Cell | str]] = []
     for name, info in document.harnesses.items():
         if not info.python or (names is not None and name not in names):
             continue
         if info.engine:
-            lines.append((name, f"ran on the {info.engine} engine. {info.engine_note or ''}"))
+            lines.append(
+                (name, f"ran on the {info.engine} engine. {info.engine_note or ''}".strip())
+            )
         if info.python.split(".")[:2] != str(document.machine.get("python")).split(".")[:2]:
             lines.append((name, f"ran on Python {info.python}"))
         if info.asked_versions:
@@ -110,7 +116,8 @@ def caveats(document: Document, names: list[str] | None = None) -> Iterator[Bloc
             )
             lines.append((name, f"paused on {before or 'the same versions'} before the upgrade"))
         lines += [(name, warning) for warning in warnings(info).values()]
-        lines += [(name, f"override{DECLARED}: {override}") for override in info.overrides]
+        changed = info.overrides if overrides else []
+        lines += [(name, f"changes a default{DECLARED}: {each}") for each in changed]
     # What a remedy shares with its plain form is said once.
     lines = [
         (name, text)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from urllib.parse import quote
 
 from harness_compare.views import blocks
 from harness_compare.views.blocks import Block, Cell, cell, inert
@@ -11,7 +12,8 @@ _SPECIAL = re.compile(r"[\\`*\[\]|&<>~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-](?=[ #])
 
 
 def render(page: Iterable[Block]) -> str:
-    return "\n\n".join(map(_block, page)) + "\n"
+    cited: set[str] = set()
+    return "\n\n".join(_block(block, cited) for block in page) + "\n"
 
 
 def escape(value: Cell | str) -> str:
@@ -19,11 +21,19 @@ def escape(value: Cell | str) -> str:
     return _SPECIAL.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), line)
 
 
-def _in_a_table(value: Cell | str) -> str:
-    return f"**{escape(value)}**" if cell(value).tone == "strong" else escape(value)
+def _citing(value: Cell | str, cited: set[str]) -> str:
+    link = cell(value).link
+    if not link or link in cited or not link.startswith("https://"):
+        return escape(value)
+    cited.add(link)
+    return f"{escape(value)} ([docs]({quote(inert(link), safe=':/?#&=%@+,;')}))"
 
 
-def _block(block: Block) -> str:
+def _in_a_table(value: Cell | str, cited: set[str]) -> str:
+    return f"**{escape(value)}**" if cell(value).tone == "strong" else _citing(value, cited)
+
+
+def _block(block: Block, cited: set[str]) -> str:
     match block:
         case blocks.Heading(text, level):
             return f"{'#' * (level + 1)} {escape(text)}"
@@ -32,13 +42,13 @@ def _block(block: Block) -> str:
         case blocks.Table(columns, rows):
             header = [escape(column.title) for column in columns]
             rule = ["--:" if column.numeric else "---" for column in columns]
-            body = [list(map(_in_a_table, row)) for row in rows]
+            body = [[_in_a_table(each, cited) for each in row] for row in rows]
             return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *body))
         case blocks.Items(lines):
             return "\n".join(
-                f"- **{escape(label)}**: {escape(value)}"
+                f"- **{escape(label)}**: {_citing(value, cited)}"
                 if escape(label)
-                else f"    - {escape(value)}"
+                else f"    - {_citing(value, cited)}"
                 for label, value in lines
             )
         case blocks.Verbatim(text, language):

@@ -1,6 +1,6 @@
 """The probe matrix, and the words behind each cell."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from harness_compare.cases import themes
 from harness_compare.results.document import Document
@@ -21,11 +21,12 @@ from harness_compare.views.blocks import (
 
 SIGNS = (
     "✓ yes   ✗ no   ✗✓ -✓ yes only with a remedy   ‼ violated   - unsupported   ? unknown   "
-    "~ varies   · skipped   = the plain form's row"
+    "~ varies   · skipped   = as without the remedy"
 )
 _TWO_ANSWERS = (
-    " The first answer is for the framework's plain form, and a second one is with a remedy. Two "
-    "remedies do not add up: `choose` finds one that meets all your needs."
+    " The first answer is for the framework as its own guide uses it. A second is with a remedy, "
+    "which adds settings or code. Two remedies do not add up: `choose` finds one that meets all "
+    "your needs."
 )
 _YES_FIRST = ("good", "warn", "bad", "dim")
 
@@ -60,8 +61,9 @@ def words(evidence: Evidence) -> str:
     if evidence.facts.get("seconds") is not None:
         text += f" ({figure(evidence.facts['seconds'])} s)"
     if evidence.repeats and evidence.holds is not None:
-        details = "; the details vary" * ("verdict" in evidence.repeats.unsteady)
-        text += f" (held {evidence.repeats.yes} of {evidence.repeats.runs}{details})"
+        alike = evidence.repeats.yes if evidence.holds else evidence.repeats.no
+        details = ", not always in this way" * ("verdict" in evidence.repeats.unsteady)
+        text += f" (in {alike} of {evidence.repeats.runs} runs{details})"
     return text
 
 
@@ -126,7 +128,7 @@ def strips(document: Document, probe: str) -> Iterator[Block]:
         first = min(swept, key=lambda row: bool(row.holds))
         steps = ", ".join(f"{point.number} {point.step}" for point in first.sweep)
         yield Paragraph(
-            f"A sign for each step of the clean run. In {first.harness}: {steps}.", "dim"
+            f"Whether it recovers from a kill at each step. In {first.harness}: {steps}.", "dim"
         )
         step = min(first.sweep, key=lambda point: bool(point.holds)).number
         yield Verbatim(f"# Replay one step:\n{sweeps.replay(document, first, step)}", "sh")
@@ -137,16 +139,18 @@ def _says_more(remedy: Result, plain: Result) -> bool:
     return words(remedy) != words(plain) and not told_there
 
 
-def page(document: Document, remedies: Iterable[Block] = ()) -> Iterator[Block]:
-    if not document.probes:
-        return
-    names = measured_harnesses(document)
+def each_answer(document: Document) -> Iterator[Block]:
     in_order = [each for probes in themes.grouped(document.probes).values() for each in probes]
-    for probe in in_order if names else []:
+    for probe in in_order if measured_harnesses(document) else []:
         yield Heading(f"{probe}: {document.questions.get(probe, '')}", 2)
         yield answers(document, probe)
         yield from strips(document, probe)
-    yield from remedies
+
+
+def page(document: Document) -> Iterator[Block]:
+    if not document.probes:
+        return
+    names = measured_harnesses(document)
     yield Heading("probes")
     if names:
         yield matrix(document)

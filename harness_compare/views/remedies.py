@@ -39,7 +39,8 @@ def cost(remedy: RemedyInfo) -> str:
     parts = [counted(remedy.lines, "line")] if remedy.lines is not None else []
     parts += [counted(len(remedy.packages), "package")] * bool(remedy.packages)
     parts += [f"a {service} server" for service in remedy.services]
-    parts += [f"{remedy.bytes:+,} request bytes"] if remedy.bytes else []
+    if remedy.bytes:
+        parts.append(f"{abs(remedy.bytes):,} {'more' if remedy.bytes > 0 else 'fewer'} bytes sent")
     return ", ".join(parts) or "not measured"
 
 

@@ -57,6 +57,18 @@ GROUPS = {
         "licence": "licence",
     },
 }
+_LEGENDS = {
+    "Overhead over the baseline": (
+        "What each sends beyond the same fan-out written with no framework. Prompt, schemas and "
+        "history are the parts of content, in bytes. same-API bytes: whole requests, where both "
+        "use one API."
+    ),
+    "Code": (
+        "own lines: the harness's code for the first two patterns. executed lines: the framework's "
+        "lines that one task runs. prose places: arguments, such as a role, that need words of our "
+        "own. unseen work in: other programs that take part, whose lines are not counted."
+    ),
+}
 SCORES = ("observability", "eval_surface", "portability", "recovery")
 _PARTS = ("prompt_bytes", "tool_schema_bytes", "history_bytes", "other_bytes")
 _SHOWN_OTHERWISE = (*_PARTS, "overhead_other_bytes", "overhead_over", "engine", "services")
@@ -78,6 +90,8 @@ def page(document: Document) -> Iterator[Block]:
             by_shape = "overhead_calls" in facts and "overhead_over" in measured[0].facts
             yield Heading(title + " of the same shape" * by_shape, 2)
             yield _table(measured, facts)
+            if title in _LEGENDS:
+                yield Paragraph(_LEGENDS[title], "dim")
             if title == "Content by pattern":
                 yield from _leanest(document, measured, facts)
     if needy := [row for row in rows if row.facts.get("services") not in (None, "none")]:

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -22,6 +23,8 @@ _STYLES = {
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _GAP = "  "
 _SIGN_WIDTH = 3
+_MAX_INDENT = 50
+_MIN_WRAPPED = 10
 _SHELL_WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\S)+""")
 
 
@@ -85,17 +88,18 @@ def _text(value: Cell | str) -> Text:
 
 def _wrap(value: Cell | str, console: Console, width: int) -> Iterable[Text]:
     text = _text(value)
-    return [text] if text.cell_len <= width else text.wrap(console, max(width, 10))
+    return [text] if text.cell_len <= width else text.wrap(console, max(width, _MIN_WRAPPED))
 
 
 def _items(lines: list[tuple[Cell | str, Cell | str]], console: Console) -> Iterator[Text]:
     labels = [_text(label) for label, _ in lines]
     indent = len(_GAP) * 2 + max((label.cell_len for label in labels), default=0)
-    stacked = indent > console.width // 2
-    for label, (_, value) in zip(labels, lines, strict=True):
+    stacked = indent > min(console.width // 2, _MAX_INDENT)
+    for label, (name, value) in zip(labels, lines, strict=True):
         lead = Text(_GAP) + label
         if stacked:
-            yield lead
+            for line in _wrap(name, console, console.width - len(_GAP)) if label else ():
+                yield Text(_GAP) + line
             lead, indent = Text(), len(_GAP) * 2
         for line in _wrap(value, console, console.width - indent):
             yield lead + Text(" " * (indent - lead.cell_len)) + line
@@ -106,6 +110,8 @@ def _table(table: blocks.Table, console: Console) -> Iterable[Text]:
     header = [Text.assemble((inert(column.title), "bold")) for column in table.columns]
     rows = [header, *([_text(value) for value in row] for row in table.rows)]
     widths = {n: max(row[n].cell_len for row in rows) for n in range(len(header))}
+    if narrowed := _narrowed(table, widths, console.width):
+        return _wrapped(table, narrowed, console)
     optional = [n for n, column in enumerate(table.columns) if column.optional]
     gap = _GAP
     while sum(widths.values()) + len(gap) * (len(widths) - 1) > console.width:
@@ -121,6 +127,34 @@ def _table(table: blocks.Table, console: Console) -> Iterable[Text]:
         for n, width in widths.items():
             row[n].align("right" if table.columns[n].numeric else "left", width)
     return [Text(gap).join(row[n] for n in widths) for row in rows]
+
+
+def _narrowed(table: blocks.Table, widths: dict[int, int], room: int) -> list[int] | None:
+    """The widths at which a table with prose fits, taking from the widest and breaking no word."""
+    if not any(column.wraps for column in table.columns):
+        return None
+    least, now = [], list(widths.values())
+    for n, column in enumerate(table.columns):
+        texts = [_text(row[n]).plain for row in table.rows]
+        parts = " ".join(texts).split() if column.wraps else texts
+        least.append(max(map(cell_len, [*parts, *column.title.split(), " " * _MIN_WRAPPED])))
+    while sum(now) + len(_GAP) * (len(now) - 1) > room:
+        if not (spare := [n for n, width in enumerate(now) if width > least[n]]):
+            return None
+        now[max(spare, key=now.__getitem__)] -= 1
+    return now
+
+
+def _wrapped(table: blocks.Table, widths: list[int], console: Console) -> Iterator[Text]:
+    header: list[Cell | str] = [Cell(column.title, "strong") for column in table.columns]
+    for row in (header, *table.rows):
+        cells = [_wrap(value, console, width) for value, width in zip(row, widths, strict=True)]
+        for parts in zip_longest(*cells):
+            line = [part or Text() for part in parts]
+            for part, column, width in zip(line, table.columns, widths, strict=True):
+                part.rstrip()
+                part.align("right" if column.numeric else "left", width)
+            yield Text(_GAP).join(line)
 
 
 def _records(table: blocks.Table, shown: list[int], console: Console) -> Iterator[Text]:

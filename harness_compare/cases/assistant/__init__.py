@@ -27,7 +27,10 @@ def _steps(info: HarnessInfo, rows: list[Result]) -> Iterator[tuple[str, str]]:
     schemas = f"{figure(facts.get('tool_schema_bytes'))} bytes of schemas in each request"
     yield "tools", f"{counted(facts.get('tools_offered'), 'tool')}, {schemas}"
     sizes = (figure(facts.get(f"turn_{n + 1}_bytes")) for n in range(TURNS))
-    yield "turns", f"{counted(facts.get('model_calls'), 'call')}; bytes: {' → '.join(sizes)}"
+    yield (
+        "turns",
+        f"{counted(facts.get('model_calls'), 'model call')}; bytes by turn: {' → '.join(sizes)}",
+    )
     yield "history", f"the last turn sends {facts.get('history_kept')}"
     streams = "streamed" if facts.get("streamed") else "not streamed"
     yield "progress", f"{streams}; the caller gets: {facts.get('progress')}"
@@ -44,9 +47,10 @@ PATTERN = Pattern(
         "progress": fact("progress"),
     },
     legend=lambda _: (
-        "turn: the bytes of all its requests. Turns 1 to 3 use tools, and 4 is in a new process. "
-        "schemas: the bytes of tool schemas in each request. progress: what the caller was told "
-        "of before the answer."
+        "turn 1 to 4: the bytes sent to the model in that turn. The first three use tools, and the "
+        "last is in a new process. schemas: the bytes of tool schemas in each request. progress: "
+        "what the caller sees before the answer."
     ),
     steps=_steps,
+    tabled=("tools", "turns"),
 )

@@ -29,8 +29,8 @@ PATTERN = Pattern(
         "bytes": fact("request_bytes"),
     },
     legend=lambda _: (
-        "Three messages: a greeting for triage, a question that it hands over, and one more. "
-        "next message: who gets that last one first."
+        "The user greets triage, asks a question that triage hands to a specialist, and writes "
+        "once more. next message: who gets that last one first."
     ),
     steps=_steps,
 )

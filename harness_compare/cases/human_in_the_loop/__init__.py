@@ -9,8 +9,12 @@ from harness_compare.results.rows import Fact, Result
 from harness_compare.results.wording import DECLARED, counted
 from harness_compare.toml_files import Link
 
-_GLUE = {"glue gate": "its gate is our glue: the framework has no tool approval"}
-_KEEPERS = {"framework": "; the framework stores it", "caller": "; the caller stores it"}
+_GLUE = {"glue gate": "the framework has no tool approval, so our own code asks inside the tool"}
+_KEEPERS = {
+    "framework": "; the framework stores the pause",
+    "caller": "; your code stores the pause",
+}
+_MOMENTS = {"approve": "approval", "reject": "rejection"}
 
 
 class Gate(Declaration):
@@ -53,9 +57,14 @@ def _columns(results: list[Result]) -> dict[str, Column]:
 
 
 def _legend(results: list[Result]) -> str:
+    cases = _decisions(results)
+    moments = [
+        f"after {_MOMENTS.get(title, 'your decision')} ({title})" for title in cases.values()
+    ]
     return (
-        f"before, {', '.join(_decisions(results).values())}: effects before the decision, and in "
-        f"all. Calls and bytes are those of {results[0].case}."
+        f"Payments made: before the decision (before), {', '.join(moments)}. Calls and bytes are "
+        f"those of {results[0].case}. A resumable gate can be decided from a new process, an "
+        "inline one waits in its own, and glue is our code in the tool."
     )
 
 
@@ -64,17 +73,20 @@ def _steps(info: HarnessInfo, rows: list[Result]) -> Iterator[tuple[str, str]]:
     yield f"resume{DECLARED}", info.declared("resume") + _KEEPERS.get(info.declared("store"), "")
     yield "pause", next((s.detail for s in rows[0].steps if s.what == "pause"), "never paused")
     yield (
-        "before",
+        "before the decision",
         _tally(*map(rows[0].facts.get, ("calls_before_decision", "effects_before_decision"))),
     )
     for row in rows:
         calls = _since(row, "model_calls", "calls_before_decision")
         decision = str(row.facts.get("decision") or row.case.partition("/")[2])
-        yield decision, _tally(calls, _since(row, "effects", "effects_before_decision"))
+        yield (
+            f"after {_MOMENTS.get(decision, 'the decision')}",
+            _tally(calls, _since(row, "effects", "effects_before_decision")),
+        )
 
 
 def _tally(calls: Fact, effects: Fact) -> str:
-    return f"{counted(calls, 'model call')}, {counted(effects, 'effect')}"
+    return f"{counted(calls, 'model call')}, {counted(effects, 'payment')}"
 
 
 def _since(row: Result, total: str, before: str) -> int | None:
@@ -90,7 +102,8 @@ def _who_stores(document: Document, probes: list[str]) -> Iterator[str]:
     if names and any(
         probe.startswith(("approval-", "effect-", "survives-any-")) for probe in probes
     ):
-        yield f"Your code stores the paused run, with no lock{DECLARED}: {', '.join(names)}."
+        who = ", ".join(names)
+        yield f"Your code stores the paused run, and nothing locks it{DECLARED}: {who}."
 
 
 PATTERN = Pattern(

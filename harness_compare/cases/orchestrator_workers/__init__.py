@@ -7,10 +7,13 @@ from harness_compare.results.document import Document, HarnessInfo
 from harness_compare.results.rows import Result
 from harness_compare.results.wording import DECLARED, counted, figure
 
-_OWNERS = {"planned": "code spreads a plan", "delegated": "the model calls the workers"}
+_OWNERS = {
+    "planned": "code starts the workers from a plan",
+    "delegated": "the model calls the workers",
+}
 _RELEASES = {
-    "all arrived": "replies held until all had arrived",
-    "idle": "replies held until no more requests came",
+    "all arrived": "we held their replies until all had asked",
+    "idle": "we held their replies until no more asked",
 }
 
 
@@ -35,7 +38,7 @@ def _steps(info: HarnessInfo, rows: list[Result]) -> Iterator[tuple[str, str]]:
     yield f"mechanism{DECLARED}", info.declared("fan_out")
     yield "plan", f"{counted(facts.get('subtasks'), 'subtask')} from {plan}; {owner}"
     yield "workers", workers
-    yield "synthesis", f"{counted(facts.get('findings_in_synthesis'), 'finding')} reached it"
+    yield "synthesis", f"it was given {counted(facts.get('findings_in_synthesis'), 'finding')}"
 
 
 def _shapes(document: Document, probes: list[str]) -> Iterator[str]:
@@ -53,8 +56,8 @@ PATTERN = Pattern(
     declaration=Declaration,
     columns=_columns,
     legend=lambda _: (
-        "peak: workers in flight at once. planned: code spreads a structured plan. "
-        "delegated: the model calls the workers."
+        "peak: the most workers running at once. calls, bytes: all requests to the model. planned: "
+        "the model writes a plan, and code starts the workers. delegated: the model calls them."
     ),
     steps=_steps,
     timeline=True,

@@ -37,7 +37,7 @@ def _sees(role: str, _: HarnessInfo, rows: list[Result]) -> str | None:
 def _steps(info: HarnessInfo, rows: list[Result]) -> Iterator[tuple[str, str]]:
     facts = rows[0].facts
     yield f"mechanism{DECLARED}", info.declared("pipeline")
-    yield "loop", f"run by: {_owner(info, rows)}"
+    yield "loop", f"drafts are sent back by: {_owner(info, rows)}"
     for role in ("writer", "reviewer"):
         sizes = " → ".join(figure(facts.get(f"{role}_{n}_bytes")) for n in ("first", "last"))
         yield role, f"{sizes} bytes; the second time it also sees: {facts.get(f'{role}_sees')}"
@@ -57,8 +57,10 @@ PATTERN = Pattern(
         "bytes": fact("request_bytes"),
     },
     legend=lambda _: (
-        "sees: what it still has in the second round, of the task, the first draft and its review. "
-        "The writer always has that review. growth: that round's bytes less the first's."
+        "loop: who sends a draft back. sees: which of the task, the first draft and its review "
+        "that role is sent in the second round; the writer always gets the review. growth: how "
+        "many more bytes the second round sends than the first."
     ),
     steps=_steps,
+    tabled=("loop", "writer", "reviewer"),
 )
