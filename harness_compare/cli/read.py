@@ -33,7 +33,7 @@ def show(
     from harness_compare.views import run_page
 
     path = saved.locate(run)
-    whole = document = saved.load(path)
+    whole = document = saved.load(path, stories=case is not None or chosen is Format.json)
     if harness is not None:
         name = pick(harness, document.harnesses, "harness in this run")
         document = document.only(name) if case else document.with_remedies(name)
@@ -62,11 +62,11 @@ def choose(
     from harness_compare.views.decision import needs as listing
     from harness_compare.views.decision import record, summary
 
-    document = saved.load_all(runs)
+    document = saved.load_all(runs, stories=False)
     if not document.probes:
         raise BadInput("That run holds no probe results. Make one with `probe --out DIR`.")
     # A need that this run did not probe is still a need: it is unknown for all.
-    known = {**(saved.load_all(None).questions if runs else {}), **document.questions}
+    known = {**(saved.load_all(None, stories=False).questions if runs else {}), **document.questions}
     asked = list(map(canonical, split_names([*(needs or []), *(more_needs or [])])))
     wanted = themes.pick_needs(asked, known)
     if not wanted and chosen_one is not None:
@@ -98,9 +98,11 @@ def explain(
     from harness_compare.results import merging, saved
     from harness_compare.views import contrast
 
-    document = merging.side_by_side({run: saved.load_all([run]) for run in runs or ["published"]})
+    loaded = {run: saved.load_all([run], stories=False) for run in runs or ["published"]}
+    document = published = merging.side_by_side(loaded)
     own = document.harnesses.keys()
-    published = saved.load_all(None) if {*map(canonical, (first, second))} - own else document
+    if runs and {*map(canonical, (first, second))} - own:
+        published = saved.load_all(None, stories=False)
     a, b = (pick(n, {**published.harnesses, **document.harnesses}, "name") for n in (first, second))
     if a == b:
         raise BadInput(f"Both are {a}. Name two, or use `diff` for two runs of one.")
@@ -119,7 +121,7 @@ def diff(
     from harness_compare.results import changes, merging, saved
     from harness_compare.views import changes as view
 
-    before, after = saved.load_all([old]), saved.load_all([new])
+    before, after = (saved.load_all([run], stories=False) for run in (old, new))
     found, settings = changes.between(before, after), merging.different_settings(before, after)
     summary = {"changes": list(map(asdict, found)), "different_settings": settings}
     emit(chosen, view.page(found, settings), lambda: json.dumps(summary, indent=1))

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from harness_compare.errors import canonical, pick
-from harness_compare.results.rows import Check, Fact, Model, Result
+from harness_compare.results.rows import PROBE_PREFIX, Check, Fact, Model, Result
 
 SCHEMA = 1
 
@@ -181,11 +181,12 @@ class Document(Model):
 
     @property
     def cases(self) -> list[str]:
-        return list(dict.fromkeys(result.case for result in self.results))
+        return list({result.case: None for result in self.results})
 
     @property
     def probes(self) -> list[str]:
-        return list(dict.fromkeys(result.probe for result in self.results if result.probe))
+        probed = (case for case in self.cases if case.startswith(PROBE_PREFIX))
+        return [case.removeprefix(PROBE_PREFIX) for case in probed if case != PROBE_PREFIX]
 
     @property
     def baseline(self) -> str | None:

@@ -7,10 +7,11 @@ from harness_compare.results.document import Document, HarnessInfo
 from harness_compare.results.rows import TIMINGS, Result
 
 
-def merge(documents: list[Document]) -> Document:
+def merge(documents: list[Document], shares_rows: bool = False) -> Document:
     """A later result replaces an earlier one, unless it is a skip or would hide a violation.
 
-    A harness that ran with other code, versions, engine or API gets a numbered name.
+    A harness that ran with other code, versions, engine or API gets a numbered name. Sharing rows
+    with the documents spares a copy of each.
     """
     harnesses: dict[str, HarnessInfo] = {}
     results: dict[tuple[str, str], Result] = {}
@@ -35,7 +36,8 @@ def merge(documents: list[Document]) -> Document:
             if key not in results or (
                 result.status != "skipped" and results[key].status != "violated"
             ):
-                results[key] = result.model_copy(update={"harness": key[0]})
+                as_it_is = shares_rows and key[0] == result.harness
+                results[key] = result if as_it_is else result.model_copy(update={"harness": key[0]})
     merged = documents[-1].model_copy(update={"harnesses": harnesses})
     merged.origins = [origin for d in documents for origin in d.measured]
     # The settings of a run with figures describe them, and those of a probe describe nothing.

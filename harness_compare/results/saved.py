@@ -27,6 +27,10 @@ PUBLISHED = Path(__file__).parents[1] / "published"
 MAX_BYTES = 200 * 2**20
 _RECENT_RUNS_KEPT = 20
 _RECENT_RUN_NAME = re.compile(r"[0-9]{8}-[0-9]{6}-[0-9]{6}")
+_OF_A_PROBE = b'"case":"probe/'
+# A quote inside a text is escaped, and one that closes a text comes before no letter. So the list
+# ends at the first bracket that a key follows, as one does: `harness` and `case` come last.
+_STORY = re.compile(rb'"(?:steps|timeline|spans)":\[(?:[^]]*+\])+?,(?="[a-z])')
 
 
 def locate(run: str) -> Path:
@@ -44,10 +48,13 @@ def locate(run: str) -> Path:
     return path / RESULTS if path.is_dir() else path
 
 
-def load(path: Path) -> Document:
+def load(path: Path, stories: bool = True) -> Document:
+    """Most of a run is its probes' steps and spans, so a view that shows none can do without."""
     if path == PUBLISHED:
-        each = [Document.model_validate_json(file.read_bytes()) for file in path.glob("*.json")]
-        return merge(sorted(each, key=lambda one: (not one.baseline, list(one.harnesses))))
+        texts = (file.read_bytes() for file in path.glob("*.json"))
+        each = [Document.model_validate_json(t if stories else _without_stories(t)) for t in texts]
+        in_order = sorted(each, key=lambda one: (not one.baseline, list(one.harnesses)))
+        return merge(in_order, shares_rows=True)
     try:
         if path.stat().st_size > MAX_BYTES:
             raise BadInput(f"{path}: the file is over {MAX_BYTES // 2**20} MB.")
@@ -70,9 +77,15 @@ def load(path: Path) -> Document:
         raise BadInput(f"{path}: not a valid result file: {explain(error)}.") from error
 
 
-def load_all(runs: list[str] | None) -> Document:
+def _without_stories(published: bytes) -> bytes:
+    """A published file has one result a line, with no spaces between its values."""
+    lines = published.split(b"\n")
+    return b"\n".join(_STORY.sub(b"", line) if _OF_A_PROBE in line else line for line in lines)
+
+
+def load_all(runs: list[str] | None, stories: bool = True) -> Document:
     """Several runs as one. With none, the published results."""
-    documents = [load(locate(run)) for run in runs] if runs else [load(PUBLISHED)]
+    documents = [load(path, stories) for path in (map(locate, runs) if runs else [PUBLISHED])]
     return merge(documents) if len(documents) > 1 else documents[0]
 
 
