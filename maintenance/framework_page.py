@@ -82,7 +82,7 @@ def _summary(document: Document, name: str) -> Iterator[str]:
 
 def _unwell_patterns(document: Document, harness: str) -> list[str]:
     lines = [
-        f"**{pattern.title}**: {escape(f'{row.status}: {row.reason}')}"
+        f"**{pattern.title} pattern**: {escape(f'{row.status}: {row.reason}')}"
         for pattern in cases.patterns()
         for row in document.of_case(pattern.name)
         if row.harness == harness and row.status != "ok"
@@ -108,7 +108,8 @@ def _group(row: Result) -> str:
 def _answers(document: Document, name: str) -> Iterator[str]:
     groups: dict[str, list[str]] = {title: [] for title in (_FAILS, _LACKS, _UNKNOWN, _HOLDS)}
     for probe, row in _probed(document, name).items():
-        line = f"**{_need(probe)}**<br>{escape(probes.explanation(row, with_remedy=False))}"
+        said = escape(probes.explanation(row, with_remedy=False))
+        line = f"{escape(probes.answer(row).brief or '')} **{_need(probe)}**<br>{said}"
         if not row.holds:
             cures = _cures(document, name, probe)
             line += f"<br>Holds with {', '.join(cures)}." if cures else "<br>No remedy here holds."
@@ -120,7 +121,10 @@ def _answers(document: Document, name: str) -> Iterator[str]:
 
 def _remedies(document: Document, name: str) -> Iterator[str]:
     yield "## Remedies"
-    yield "Each is [a whole configuration](../docs/remedies.md), measured on every probe."
+    yield (
+        "Each is [a whole configuration](../docs/remedies.md), measured on every probe. "
+        "Two remedies do not add up."
+    )
     for configuration, remedy in document.remedies(name).items():
         yield f"### {escape(configuration)} {{ #{remedy.name} }}"
         yield _bullets(list(_about(document, configuration, remedy)))
@@ -133,18 +137,17 @@ def _about(document: Document, configuration: str, remedy: RemedyInfo) -> Iterat
     yield f"**Cost**: {escape(remedies.cost(remedy))}. Its [code](#code) is in {files}"
     plain, own = _probed(document, remedy.of), _probed(document, configuration)
     held = {probe for probe, row in plain.items() if row.holds}
-    gains = [_need(probe) for probe, row in own.items() if row.holds and probe not in held]
-    yield f"**Gains**: {'; '.join(gains) or 'no need that the plain form misses'}"
+    gains = [themes.guide(p).title for p, row in own.items() if row.holds and p not in held]
+    yield f"**Gains**:{_nested(gains) or ' no need that the plain form misses'}"
     for probe, row in own.items():
         if row.status == "violated" or (probe in held and not row.holds):
             label = (
                 "Not known" if _group(row) == _UNKNOWN else "Loses" if probe in held else "Fails"
             )
-            yield f"**{label}**: {_need(probe)}: {escape(probes.words(row))}"
+            yield f"**{label}**: {_need(probe)}<br>{escape(probes.words(row))}"
     yield from _unwell_patterns(document, configuration)
     if remedy.limits:
-        limits = "".join(f"\n    - {escape(limit)}" for limit in remedy.limits)
-        yield f"**Limits**{DECLARED}:{limits}"
+        yield f"**Limits**{DECLARED}:{_nested(remedy.limits)}"
 
 
 def _cost(whole: Document, name: str) -> Iterator[str]:
@@ -182,6 +185,10 @@ def _cost(whole: Document, name: str) -> Iterator[str]:
     )
     if tracing := whole.info(name).tracing:
         yield f"Its spans come from{DECLARED} {escape(tracing)}."
+
+
+def _nested(texts: list[str]) -> str:
+    return "".join(f"\n    - {escape(text)}" for text in texts)
 
 
 def _bullets(lines: list[str]) -> str:

@@ -55,8 +55,8 @@ def with_guides(text: str, document: Document) -> str:
         title, why, not_proven = map(markdown.escape, themes.GUIDES[name])
         parts = [
             f"### {title} {{ #{name} }}",
-            f"`{name}`. {why}",
-            section["body"].strip(),
+            f"**Why it matters.** {why}",
+            f"**The probe, `{name}`.** {section['body'].strip()}",
             f"**What a yes does not prove.** {not_proven}",
         ]
         if name in document.probes:
