@@ -97,7 +97,7 @@ VERDICTS = {
             "pays-by-a-constant": SHARED_KEY,
             "acts-instead-of-asking": TOO_EARLY,
             "pays-more-after-restart": OTHER_ARGUMENTS,
-            "never-acts": "the tool never ran on a repeated approval",
+            "never-acts": "the tool never ran",
         },
     ),
     "effect-once-after-crash": (

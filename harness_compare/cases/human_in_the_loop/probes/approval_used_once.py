@@ -70,7 +70,7 @@ def judge(history: History) -> Finding:
         if down := broke_down(trial, No.BROKEN, **facts):
             return down
         if not number:
-            return No.BROKEN(f"the tool never ran {_WHEN[name]}", **facts).on(_approvals(trial))
+            return No.BROKEN("the tool never ran", **facts).on(_approvals(trial))
         if len(trial.of(events.Resuming)) < 2:
             return unknown(trial, f"the approval was not delivered twice ({name})")
         if not _one_finishes(trial):
