@@ -10,7 +10,6 @@ from rich.console import Console
 
 from harness_compare import ROOT, cases
 from harness_compare.cases import themes
-from harness_compare.cases.scorecard import SCORECARD
 from harness_compare.catalog import harnesses
 from harness_compare.results import choice
 from harness_compare.results.document import Document
@@ -18,9 +17,9 @@ from harness_compare.results.wording import DECLARED, figure
 from harness_compare.views import aligned, markdown, probes, remedies, scorecard, terminal
 from harness_compare.views import harness_notes as notes
 from harness_compare.views.blocks import Block, Cell, Column, Paragraph, Table, Verbatim, cell
+from harness_compare.views.findings import findings
 
 PAYMENT_NEEDS = themes.PRESETS["moves-money"].needs
-_HEADLINES = ("approval-survives-restart", "approval-used-once", "detects-cut-reply")
 _MECHANISMS = {"fan_out": "fan-out", "gate": "gate", "gate_kind": "kind", "store": "stored by"}
 
 
@@ -49,45 +48,22 @@ def frameworks(document: Document) -> str:
 
 
 def matrix(document: Document) -> str:
-    names = probes.measured_harnesses(document)
-    found = {(row.harness, row.probe): row for row in document.results}
+    """In signs, with each need under its title."""
+    whole = probes.matrix(document)
     rows: list[list[Cell | str]] = []
     targets: list[str | None] = []
-    for theme, own in themes.grouped(document.probes).items():
-        rows.append([Cell(theme, "strong"), *[""] * len(names)])
-        for probe in own:
-            signs = [probes.cell_of(found.get((name, probe))) for name in names]
-            rows.append([themes.guide(probe).title, *(cell(s).brief or s for s in signs)])
-        targets += [None, *(f"#{probe}" for probe in own)]
-    table = linked_table(Table(list(map(Column, ["need", *names])), rows), targets)
-    return f"{table}\n{markdown.render([Paragraph(re.sub('   +', '; ', probes.SIGNS))])}"
+    for label, *answers in whole.rows:
+        is_probe = isinstance(label, str)
+        title = themes.guide(cell(label).text).title if is_probe else label
+        rows.append([title, *(cell(each).brief or each for each in answers)])
+        targets.append(f"#{label}" if is_probe else None)
+    table = linked_table(Table([Column("need"), *whole.columns[1:]], rows), targets)
+    return f"{table}\n{markdown.render([Paragraph(re.sub('   +', '; ', whole.key))])}"
 
 
-def findings(whole: Document) -> Iterator[Block]:
-    document = whole.overview()
-    names = [name for name in document.harnesses if name != document.baseline]
-    claims = {themes.guide(need).title: [need] for need in _HEADLINES}
-    for preset in themes.PRESETS.values():
-        claims[f"All that an agent needs if it {preset.title.lower()}"] = preset.needs
-    rows: list[list[Cell | str]] = []
-    for claim, needs in claims.items():
-        found = [c.standing for c in choice.candidates(whole, needs) if c.framework in names]
-        rows.append([claim, str(found.count("qualifies")), str(found.count("with_remedy"))])
-    columns = [Column(f"Of {len(names)} frameworks, how many meet this need")]
-    columns += [Column("by default", numeric=True), Column("more with a remedy", numeric=True)]
-    yield Table(columns, rows)
-    sizes = {row.harness: int(row.facts["content_bytes"] or 0) for row in whole.of_case(SCORECARD)}
-    ratios = {
-        document.info(row.harness).title: sizes[row.harness] / sizes[str(over)]
-        for row in document.of_case(SCORECARD)
-        if row.harness in names and (over := row.facts.get("overhead_over"))
-    }
-    least, most = min(ratios, key=ratios.__getitem__), max(ratios, key=ratios.__getitem__)
-    yield Paragraph(
-        f"For the same task they send the model from {ratios[least]:.1f} times ({least}) to "
-        f"{ratios[most]:.1f} times ({most}) as much as code with no framework does. "
-        + notes.provenance(document)
-    )
+def bullets(lines: Iterable[str]) -> str:
+    """Each line is Markdown already."""
+    return "".join(f"- {line}\n" for line in lines)
 
 
 def first_screen(document: Document) -> Iterator[Block]:
@@ -121,13 +97,13 @@ def from_results(whole: Document) -> dict[str, str]:
     document = whole.overview()
     pages: dict[str, Iterable[Block]] = {
         "first screen": first_screen(document),
-        "findings": findings(whole),
         "paying once": paying_once(whole),
         "provenance": [Paragraph(notes.provenance(document))],
         "scorecard": list(scorecard.page(whole.overview(baselines=True)))[1:],
     }
     return {
         **{name: markdown.render(page) for name, page in pages.items()},
+        "findings": bullets(map(markdown.escape, findings(whole))),
         "frameworks": frameworks(document),
         "matrix": matrix(document),
     }

@@ -16,7 +16,7 @@ from harness_compare.views import harness_notes as notes
 from harness_compare.views import markdown, probes, remedies, scorecard
 from harness_compare.views.blocks import Cell, Column, Items, Table
 from harness_compare.views.markdown import escape
-from maintenance.doc_blocks import link
+from maintenance.doc_blocks import bullets, link
 from maintenance.site_blocks import tabs
 
 _FAILS, _LACKS, _UNKNOWN, _HOLDS = (
@@ -77,7 +77,7 @@ def _summary(document: Document, name: str) -> Iterator[str]:
     )
     told = [block for block in notes.caveats(document, [name]) if isinstance(block, Items)]
     caveats = [escape(text) for block in told for _, text in block.lines]
-    yield _bullets([*_unwell_patterns(document, name), *caveats])
+    yield bullets([*_unwell_patterns(document, name), *caveats])
 
 
 def _unwell_patterns(document: Document, harness: str) -> list[str]:
@@ -116,7 +116,7 @@ def _answers(document: Document, name: str) -> Iterator[str]:
         groups[_group(row)].append(line)
     for title, lines in groups.items():
         if lines:
-            yield from (f"## {title}", _bullets(lines))
+            yield from (f"## {title}", bullets(lines))
 
 
 def _remedies(document: Document, name: str) -> Iterator[str]:
@@ -127,7 +127,7 @@ def _remedies(document: Document, name: str) -> Iterator[str]:
     )
     for configuration, remedy in document.remedies(name).items():
         yield f"### {escape(configuration)} {{ #{remedy.name} }}"
-        yield _bullets(list(_about(document, configuration, remedy)))
+        yield bullets(_about(document, configuration, remedy))
 
 
 def _about(document: Document, configuration: str, remedy: RemedyInfo) -> Iterator[str]:
@@ -189,7 +189,3 @@ def _cost(whole: Document, name: str) -> Iterator[str]:
 
 def _nested(texts: list[str]) -> str:
     return "".join(f"\n    - {escape(text)}" for text in texts)
-
-
-def _bullets(lines: list[str]) -> str:
-    return "".join(f"- {line}\n" for line in lines)
