@@ -28,7 +28,7 @@ def link(text: str, target: str) -> str:
 
 
 def linked_table(table: Table, targets: Sequence[str | None]) -> str:
-    """Each row's first cell leads to its target. Views have no links, as their text is anyone's."""
+    """Each row's first cell leads to its target, a place in the docs."""
     header, rule, *rows = markdown.render([table]).splitlines(keepends=True)
     linked = [
         re.sub(r"^\| (.*?) \|", rf"| [\1]({target}) |", row) if target else row

@@ -64,6 +64,10 @@ def _need(probe: str) -> str:
     return link(themes.guide(probe).title, f"../docs/probes.md#{probe}")
 
 
+def _cited(source: str | None) -> str:
+    return f" ({link('docs', source)})" if source else ""
+
+
 def _summary(document: Document, name: str) -> Iterator[str]:
     info, rows = document.info(name), _probed(document, name)
     held = sum(bool(row.holds) for row in rows.values())
@@ -110,6 +114,7 @@ def _answers(document: Document, name: str) -> Iterator[str]:
     for probe, row in _probed(document, name).items():
         said = escape(probes.explanation(row, with_remedy=False))
         line = f"{escape(probes.answer(row).brief or '')} **{_need(probe)}**<br>{said}"
+        line += _cited(row.source)
         if not row.holds:
             cures = _cures(document, name, probe)
             line += f"<br>Holds with {', '.join(cures)}." if cures else "<br>No remedy here holds."
@@ -131,8 +136,7 @@ def _remedies(document: Document, name: str) -> Iterator[str]:
 
 
 def _about(document: Document, configuration: str, remedy: RemedyInfo) -> Iterator[str]:
-    source = f" ({link('its docs', remedy.source)})" if remedy.source else ""
-    yield f"**What it is**{DECLARED}: {escape(remedy.what)}{source}"
+    yield f"**What it is**{DECLARED}: {escape(remedy.what)}{_cited(remedy.source)}"
     files = ", ".join(f"`{file}`" for file in document.info(configuration).code)
     yield f"**Cost**: {escape(remedies.cost(remedy))}. Its [code](#code) is in {files}"
     plain, own = _probed(document, remedy.of), _probed(document, configuration)
