@@ -1,15 +1,14 @@
 """The command line. Commands import the rest only when they need it, to start quickly."""
 
+import os
 import sys
-import tomllib
-from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 
 import typer
 
 from harness_compare import VERSION
 from harness_compare.cases import PATTERNS
-from harness_compare.cli import check, manage, measure, own, read
 from harness_compare.cli.options import flattened
 from harness_compare.cli.output import complain, say
 from harness_compare.errors import BadInput, Unmeasurable, canonical, pick
@@ -22,22 +21,23 @@ are --only, --all, --all-patterns, --otel, --topic, --subtasks, --decision, --fo
 Exit status: 0 measured, 1 violated or regressed, 2 bad input, 3 could not be measured.
 """
 
-COMMANDS: dict[str, Callable[..., None]] = {
-    "run": measure.run,
-    "probe": measure.probe,
-    "check": check.check,
-    "scorecard": measure.scorecard,
-    "show": read.show,
-    "choose": read.choose,
-    "explain": read.explain,
-    "report": read.report,
-    "diff": read.diff,
-    "list": manage.list_harnesses,
-    "install": manage.install,
-    "uninstall": manage.uninstall,
-    "new": own.new,
-    "serve": own.serve,
+COMMANDS = {
+    "run": "measure.run",
+    "probe": "measure.probe",
+    "check": "check.check",
+    "scorecard": "measure.scorecard",
+    "show": "read.show",
+    "choose": "read.choose",
+    "explain": "read.explain",
+    "report": "read.report",
+    "diff": "read.diff",
+    "list": "manage.list_harnesses",
+    "install": "manage.install",
+    "uninstall": "manage.uninstall",
+    "new": "own.new",
+    "serve": "own.serve",
 }
+_START_NOTHING = ("show", "choose", "explain", "diff", "list")
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -49,7 +49,12 @@ def main(arguments: list[str] | None = None) -> None:
             return say(f"harness-compare {VERSION}")
         arguments = _with_command(arguments)
         if arguments[0] == "check" and "--" in arguments:
-            arguments.insert(arguments.index("--") + 1, check.COMMAND_FOLLOWS)
+            from harness_compare.cli.check import COMMAND_FOLLOWS
+
+            arguments.insert(arguments.index("--") + 1, COMMAND_FOLLOWS)
+        if arguments[0] in _START_NOTHING:
+            # Or Pydantic looks through every installed package. No process inherits this.
+            os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
         _application(arguments[0])(arguments)
     except BadInput as error:
         _leave(2, str(error))
@@ -61,6 +66,8 @@ def main(arguments: list[str] | None = None) -> None:
 
 def run_harness(run_file: str) -> None:
     """`python -m NAME_harness.run`: the same command, for that harness alone."""
+    import tomllib
+
     folder = Path(run_file).parent
     name = tomllib.loads((folder / "harness.toml").read_text("utf-8-sig"))["name"]
     command, *rest = _with_command(sys.argv[1:] or ["run"], helps_with_run=True)
@@ -78,7 +85,8 @@ def _application(wanted: str) -> typer.Typer:
     )
     # Setting up a command's options takes time, so only the help gets them all.
     for name in [wanted] if wanted in COMMANDS else COMMANDS:
-        app.command(name)(flattened(COMMANDS[name]))
+        module, _, function = COMMANDS[name].partition(".")
+        app.command(name)(flattened(getattr(import_module(f"{__name__}.{module}"), function)))
     return app
 
 

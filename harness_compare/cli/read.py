@@ -8,7 +8,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from harness_compare import places
-from harness_compare.cases import themes
 from harness_compare.cli.options import OutputFormat, Texts, valued
 from harness_compare.cli.output import Format, emit, say
 from harness_compare.errors import BadInput, canonical, pick, split_names
@@ -29,6 +28,7 @@ def show(
     chosen: OutputFormat = Format.text,
 ) -> None:
     """Render a saved run, down to one case's requests."""
+    from harness_compare.cases import themes
     from harness_compare.results import saved
     from harness_compare.views import run_page
 
@@ -58,6 +58,7 @@ def choose(
     chosen: OutputFormat = Format.text,
 ) -> None:
     """Say which frameworks meet your needs, and why. With no --need, list the needs."""
+    from harness_compare.cases import themes
     from harness_compare.results import choice, saved
     from harness_compare.views.decision import needs as listing
     from harness_compare.views.decision import record, summary
@@ -66,7 +67,10 @@ def choose(
     if not document.probes:
         raise BadInput("That run holds no probe results. Make one with `probe --out DIR`.")
     # A need that this run did not probe is still a need: it is unknown for all.
-    known = {**(saved.load_all(None, stories=False).questions if runs else {}), **document.questions}
+    known = {
+        **(saved.load_all(None, stories=False).questions if runs else {}),
+        **document.questions,
+    }
     asked = list(map(canonical, split_names([*(needs or []), *(more_needs or [])])))
     wanted = themes.pick_needs(asked, known)
     if not wanted and chosen_one is not None:

@@ -4,6 +4,7 @@ import difflib
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Literal
 
 from harness_compare.results.document import Document, HarnessInfo
@@ -28,6 +29,7 @@ NOISY = {
     "broken_steps",
 }
 _SIZES = ("_bytes", "_tokens", "cost_usd")
+_SAID = attrgetter("status", "holds", "verdict", "reason")
 _UPGRADE = "probe/approval-survives-upgrade"
 
 
@@ -133,8 +135,9 @@ def _kind(case: str, old: Evidence | None, new: Evidence | None, same_cores: boo
     # Where the old answer rested on a race, its worst form may not have been seen.
     if "verdict" not in _unsteady(old) and _got_worse(old, new, same_cores):
         return "regression"
-    steady = "verdict" not in _unsteady(old, new)
-    return "changed" if steady and _outcome(old) != _outcome(new) else None
+    if _SAID(old) == _SAID(new) or "verdict" in _unsteady(old, new):
+        return None
+    return "changed" if _outcome(old) != _outcome(new) else None
 
 
 def _unsteady(*runs: Evidence) -> set[str]:

@@ -57,7 +57,7 @@ class Repeats(Model):
     yes: int
     no: int
     unknown: int
-    unsteady: list[str] = []
+    unsteady: list[str] = Field(default_factory=list)
     """The facts, and "verdict", that were not the same in every run."""
 
 
@@ -78,7 +78,10 @@ class CrashPoint(Model):
 
 
 class Finding(Model):
-    """What a judge says of a history."""
+    """What a judge says of a history.
+
+    Factories make the empty defaults, which Pydantic would otherwise deep-copy for every row.
+    """
 
     status: Status = "ok"
     reason: str | None = None
@@ -88,12 +91,12 @@ class Finding(Model):
     """Of a no: its place on the probe's scale, and its extent. Greater is worse."""
     agent_broke: bool = False
     """Of an error: the agent itself raised, died, hung or strayed, so nothing else is to blame."""
-    facts: dict[str, Fact] = {}
-    spread: dict[str, tuple[float, float]] = {}
+    facts: dict[str, Fact] = Field(default_factory=dict)
+    spread: dict[str, tuple[float, float]] = Field(default_factory=dict)
     """The lowest and highest value behind each median in `facts`."""
-    unmeasured: dict[str, str] = {}
+    unmeasured: dict[str, str] = Field(default_factory=dict)
     """Why a fact is null."""
-    sweep: list[CrashPoint] = []
+    sweep: list[CrashPoint] = Field(default_factory=list)
     telling_trial: str | None = None
     """Of too many trials to retell, the one whose steps are kept."""
     rests_on: Notes = Field(default={}, exclude=True)
@@ -108,10 +111,10 @@ class Evidence(Finding):
     wire: str | None = None
     """The API that its requests came on."""
     repeats: Repeats | None = None
-    steps: list[Step] = []
-    timeline: list[Bar] = []
+    steps: list[Step] = Field(default_factory=list)
+    timeline: list[Bar] = Field(default_factory=list)
     spans: list[Span] | None = None
-    texts: dict[str, str] = {}
+    texts: dict[str, str] = Field(default_factory=dict)
     """The prompts and tool schemas that were sent, with random tokens blanked."""
     normalised_bytes: int | None = None
     """Request bytes without the paths and such whose length differs between machines."""

@@ -49,7 +49,7 @@ def locate(run: str) -> Path:
 
 
 def load(path: Path, stories: bool = True) -> Document:
-    """Most of a run is its probes' steps and spans, so a view that shows none can do without."""
+    """Most of the published results are the probes' steps, which few views need to have read."""
     if path == PUBLISHED:
         texts = (file.read_bytes() for file in path.glob("*.json"))
         each = [Document.model_validate_json(t if stories else _without_stories(t)) for t in texts]
@@ -80,7 +80,7 @@ def load(path: Path, stories: bool = True) -> Document:
 def _without_stories(published: bytes) -> bytes:
     """A published file has one result a line, with no spaces between its values."""
     lines = published.split(b"\n")
-    return b"\n".join(_STORY.sub(b"", line) if _OF_A_PROBE in line else line for line in lines)
+    return b"\n".join([_STORY.sub(b"", line) if _OF_A_PROBE in line else line for line in lines])
 
 
 def load_all(runs: list[str] | None, stories: bool = True) -> Document:
