@@ -126,7 +126,7 @@ def test_nor_does_its_form(tmp_path, form):
 def test_each_flaw_gets_its_own_no(tmp_path):
     flaws = "no-retry returns-cut quiet-limit no-key no-lock unchecked drops-reason dangling title"
     noes = {
-        "approval_used_once": "no: the tool ran twice on a repeated approval",
+        "approval_used_once": "no: the tool ran twice on overlapping approvals",
         "effect_once_after_crash": "no: the tool ran twice",
         "survives_any_crash": "no: refund ran twice",
         "conversation_survives_interruption": "no: every new message gets a 400",
