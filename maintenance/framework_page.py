@@ -81,7 +81,8 @@ def _summary(document: Document, name: str) -> Iterator[str]:
     )
     told = [block for block in notes.caveats(document, [name]) if isinstance(block, Items)]
     caveats = [escape(text) for block in told for _, text in block.lines]
-    yield bullets([*_unwell_patterns(document, name), *caveats])
+    if lines := [*_unwell_patterns(document, name), *caveats]:
+        yield from ("Before you read its results:", bullets(lines))
 
 
 def _unwell_patterns(document: Document, harness: str) -> list[str]:
@@ -171,14 +172,14 @@ def _cost(whole: Document, name: str) -> Iterator[str]:
         ]
         for prefix, title in {"": cases.patterns()[0].title, **prefixes}.items()
     ]
-    figures = ("model calls", "bytes sent", "with no framework", "lines of code")
+    figures = ("model calls", "content bytes", "with no framework", "lines of code")
     footprint: list[list[Cell | str]] = [
         [title, scorecard.shown(row, fact), scorecard.shown(baseline, fact)]
         for fact, title in _FOOTPRINT.items()
     ]
     yield "## Cost"
     yield (
-        "These are for the plain form, and bytes are those of text and schemas. The "
+        "These are for the plain form, and content is the text and schemas that it sends. The "
         "[scorecard](../docs/scorecard.md) has every figure and its method."
     )
     yield markdown.render(
@@ -188,7 +189,7 @@ def _cost(whole: Document, name: str) -> Iterator[str]:
         ]
     )
     if tracing := whole.info(name).tracing:
-        yield f"Its spans come from{DECLARED} {escape(tracing)}."
+        yield f"Source of its trace spans{DECLARED}: {escape(tracing)}."
 
 
 def _nested(texts: list[str]) -> str:
