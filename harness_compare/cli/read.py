@@ -107,7 +107,9 @@ def explain(
     own = document.harnesses.keys()
     if runs and {*map(canonical, (first, second))} - own:
         published = saved.load_all(None, stories=False)
-    a, b = (pick(n, {**published.harnesses, **document.harnesses}, "name") for n in (first, second))
+    a, b = (
+        pick(n, {**published.harnesses, **document.harnesses}, "harness") for n in (first, second)
+    )
     if a == b:
         raise BadInput(f"Both are {a}. Name two, or use `diff` for two runs of one.")
     pair = contrast.Pair(*(contrast.side(document if n in own else published, n) for n in (a, b)))

@@ -241,11 +241,12 @@ def _texts(pair: Pair, full: bool) -> Iterator[Block]:
     for place, own in enumerate(pair):
         theirs = {line.strip() for both in every.values() for line in both[1 - place].splitlines()}
         lines = {line.strip() for both in every.values() for line in both[place].splitlines()}
-        if longest := sorted(lines - theirs - {""}, key=lambda line: (-len(line), line))[
-            :_EXCERPTS
-        ]:
+        only = sorted(lines - theirs - {""}, key=lambda line: (len(line), line))
+        # Of lines that begin alike, the longest stands for all.
+        sizes_of = {_excerpt(line): _size(line) for line in only}
+        if longest := sorted(sizes_of, key=sizes_of.__getitem__, reverse=True)[:_EXCERPTS]:
             yield Heading(f"The longest lines that only {own.name} sends", 2)
-            yield Items([(counted(_size(each), "byte"), _excerpt(each)) for each in longest])
+            yield Items([(counted(sizes_of[each], "byte"), each) for each in longest])
 
 
 def _excerpt(line: str) -> str:

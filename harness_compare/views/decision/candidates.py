@@ -11,7 +11,7 @@ from harness_compare.results.document import Document
 from harness_compare.results.rows import PROBE_PREFIX, Fact, Result
 from harness_compare.results.wording import DECLARED, NOT_MEASURED, figure, listed
 from harness_compare.views import harness_notes as notes
-from harness_compare.views import probes
+from harness_compare.views import probes, remedies
 from harness_compare.views.blocks import Block, Cell, Column, Matrix, Paragraph, Table
 
 Line = tuple[Cell | str, Cell | str]
@@ -25,35 +25,33 @@ _SHORTFALLS = {"no": "Fails", "violated": "Fails", "unsupported": "Has no featur
 
 @dataclass(frozen=True)
 class Cost:
-    """None is not measured. Only `licence` and `plain_packages` are the plain form's."""
+    """Of the plain form, then what a remedy adds to it. None is not measured."""
 
     licence: Fact
     services: list[str] | None
-    plain_packages: Fact
+    packages: Fact
+    remedy_services: list[str]
     remedy_packages: int
     remedy_lines: int | None
     fan_out_bytes: Fact
+    """Of the configuration itself."""
 
 
 def cost(document: Document, candidate: Candidate) -> Cost:
-    def facts(name: str, case: str) -> dict[str, Fact]:
-        row = document.find(name, case)
-        return row.facts if row and (row.status == "ok" or case == SCORECARD) else {}
-
-    card = facts(candidate.framework, SCORECARD)
+    card = document.find(candidate.framework, SCORECARD)
+    facts = card.facts if card else {}
+    services = str(facts.get("services")).split(", ")
     remedy = document.info(candidate.configuration).remedy
-    services = None
-    if declared := card.get("services"):
-        services = [each for each in str(declared).split(", ") if each != "none"]
-        services += remedy.services if remedy else []
     is_plain = candidate.configuration == candidate.framework
+    task = document.find(candidate.configuration, DEFAULT_PATTERNS[0])
     return Cost(
-        licence=card.get("licence"),
-        services=services,
-        plain_packages=card.get("packages"),
+        licence=facts.get("licence"),
+        services=[each for each in services if each != "none"] if facts.get("services") else None,
+        packages=facts.get("packages"),
+        remedy_services=remedy.services if remedy else [],
         remedy_packages=len(remedy.packages) if remedy else 0,
         remedy_lines=remedy.lines if remedy else 0 if is_plain else None,
-        fan_out_bytes=facts(candidate.configuration, DEFAULT_PATTERNS[0]).get("request_bytes"),
+        fan_out_bytes=task.facts.get("request_bytes") if task and task.status == "ok" else None,
     )
 
 
@@ -61,10 +59,9 @@ def costs(document: Document, found: list[Candidate]) -> Iterator[Block]:
     rows: list[list[Cell | str]] = []
     for candidate in found:
         own = cost(document, candidate)
-        services = NOT_MEASURED if own.services is None else ", ".join(own.services) or "none"
-        packages = figure(own.plain_packages) + f" +{own.remedy_packages}" * bool(
-            own.remedy_packages
-        )
+        named = [*([NOT_MEASURED] if own.services is None else own.services), *own.remedy_services]
+        services = ", ".join(named) or "none"
+        packages = figure(own.packages) + f" +{own.remedy_packages}" * bool(own.remedy_packages)
         figures = map(figure, (own.remedy_lines, own.fan_out_bytes))
         rows.append([candidate.configuration, figure(own.licence), services, packages, *figures])
     words = [Column(title, wraps=True) for title in ("Licence", f"Services{DECLARED}")]
@@ -103,7 +100,7 @@ def name(document: Document, candidate: Candidate) -> str:
     """In full, with the version that was measured."""
     told = f"{notes.full_name(document, candidate.framework)} {version(document, candidate)}"
     if candidate.framework == document.baseline:
-        told = "no framework"
+        told = "the baseline (no framework)"
     remedy = candidate.configuration.partition("+")[2]
     return told.strip() + f" with the remedy “{remedy}”" * bool(remedy)
 
@@ -115,7 +112,7 @@ def version(document: Document, candidate: Candidate) -> str:
 
 def remedy(document: Document, candidate: Candidate) -> Iterator[Line]:
     if info := document.info(candidate.configuration).remedy:
-        yield "Remedy", Cell(info.what, link=info.source)
+        yield "Remedy", Cell(f"{info.what} ({remedies.cost(info)})", link=info.source)
         return
     probe = candidate.configuration.partition("+")[2]
     if (row := document.find(candidate.framework, PROBE_PREFIX + probe)) and row.remedy:
