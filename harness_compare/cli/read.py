@@ -146,5 +146,5 @@ def report(
     document = side_by_side({run: saved.load_all([run]) for run in runs or ["published"]})
     if document.agents:
         document = beside_their_frameworks(document, saved.load_all(None))
-    saved.write_page("--out", out, page.render(document))
+    saved.write_page("--out", out, page.render(document, runs or []))
     say(f"Wrote {out}")

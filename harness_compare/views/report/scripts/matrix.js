@@ -1,0 +1,81 @@
+// The matrix: its ticks, what it dims, and its keys.
+
+const needsOf = (control) => control.dataset.needs.split(" ");
+
+function toggleNeeds(own) {
+  const { needs } = picked();
+  const met = own.every((need) => needs.includes(need));
+  const wanted = (need) => (own.includes(need) ? !met : needs.includes(need));
+  pick({ needs: [...NEEDS.keys()].filter(wanted) });
+}
+
+function showTicks(needs) {
+  for (const control of all("[data-needs]")) {
+    const ticked = needsOf(control).map((need) => needs.includes(need));
+    const whole = ticked.every(Boolean);
+    if (control.type === "button") control.ariaPressed = whole;
+    else Object.assign(control, { checked: whole, indeterminate: !whole && ticked.includes(true) });
+  }
+}
+
+function markMatrix(needs, candidates) {
+  const rows = all("#matrix .need");
+  for (const row of rows) row.classList.toggle("ticked", needs.includes(row.dataset.need));
+  for (const header of all("#matrix th[data-framework]")) {
+    const best = candidates.find((each) => each.framework === header.dataset.framework);
+    const { sign = "", tone = "dim", title = "" } = best?.group ?? {};
+    const mark = { textContent: sign, className: `standing ${tone}`, title };
+    Object.assign(header.querySelector(".standing"), mark);
+    for (const row of rows) {
+      const { classList } = row.cells[header.cellIndex];
+      const missed = Boolean(best?.missed.includes(row.dataset.need));
+      const counts = needs.includes(row.dataset.need) && (missed || !best?.misses);
+      classList.toggle("missed", missed);
+      classList.toggle("dimmed", needs.length > 0 && !counts);
+    }
+  }
+}
+
+// The whole matrix is one tab stop, which follows the focus.
+function wireKeys(matrix) {
+  const rows = all("tr:has(input)", matrix).map((row) => all("input, button", row));
+  let [stop, column] = [rows[0][0], 0];
+  stop.tabIndex = 0;
+  matrix.addEventListener("focusin", ({ target }) => {
+    stop.tabIndex = -1;
+    stop = Object.assign(target, { tabIndex: 0 });
+    // A theme's row has one box, and passing through it keeps the column.
+    const row = rows.find((controls) => controls.includes(stop));
+    if (row.length > 1) column = row.indexOf(stop);
+  });
+  matrix.addEventListener("keydown", (event) => {
+    const at = rows.findIndex((controls) => controls.includes(stop));
+    const to = {
+      ArrowUp: [at - 1, column],
+      ArrowDown: [at + 1, column],
+      ArrowLeft: [at, column - 1],
+      ArrowRight: [at, column + 1],
+      PageUp: [at - 8, column],
+      PageDown: [at + 8, column],
+      Home: [event.ctrlKey ? 0 : at, 0],
+      End: [event.ctrlKey ? Infinity : at, Infinity],
+    }[event.key];
+    // Alt or Cmd with an arrow is the browser's Back and Forward.
+    if (!to || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    const within = (list, place) => list[Math.max(0, Math.min(place, list.length - 1))];
+    const next = within(within(rows, to[0]), to[1]);
+    next.focus({ preventScroll: true });
+    next.scrollIntoView({ block: "nearest", inline: "nearest" });
+  });
+}
+
+// Labels stick to the nearest scrolling box, so the matrix gets one only when it is too wide.
+function wireScrolling(grid, matrix) {
+  const fit = () => {
+    grid.classList.toggle("scrolls", matrix.offsetWidth > grid.offsetWidth);
+    grid.style.setProperty("--head", `${matrix.tHead.offsetHeight}px`);
+  };
+  fit();
+  addEventListener("resize", fit);
+}
