@@ -146,5 +146,6 @@ def report(
     document = side_by_side({run: saved.load_all([run]) for run in runs or ["published"]})
     if document.agents:
         document = beside_their_frameworks(document, saved.load_all(None))
-    saved.write_page("--out", out, page.render(document, runs or []))
+    named = [places.for_results(Path(run)) for run in runs or []]
+    saved.write_page("--out", out, page.render(document, named))
     say(f"Wrote {out}")

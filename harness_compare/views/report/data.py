@@ -1,6 +1,6 @@
 """What the page's script is given. All that does not depend on the reader is decided here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from harness_compare.cases import themes
@@ -9,7 +9,7 @@ from harness_compare.results.choice import Candidate
 from harness_compare.results.document import Document
 from harness_compare.results.rows import Result
 from harness_compare.results.wording import figure
-from harness_compare.views import commands, probes, profiles, remedies
+from harness_compare.views import commands, contrast, probes, profiles, remedies
 from harness_compare.views import harness_notes as notes
 from harness_compare.views.report import cells, markup
 from harness_compare.views.report.store import Store, inert
@@ -23,7 +23,8 @@ def gathered(document: Document, runs: Sequence[str], store: Store) -> object:
     contenders = choice.configurations(document, document.probes).values()
     in_order = [need for own in themes.grouped(document.probes).values() for need in own]
     # `report` sets a user's agent beside the published results of its framework.
-    origins = ["published", *runs] if document.agents and len(rows) > len(document.agents) else runs
+    beside = document.agents and len(rows) > len(document.agents) and "published" not in runs
+    origins = [word for run in ["published"] * bool(beside) + [*runs] for word in ("--from", run)]
     data = {
         "needs": [
             {"name": need, "meaning": document.questions.get(need), **themes.guide(need)._asdict()}
@@ -36,8 +37,8 @@ def gathered(document: Document, runs: Sequence[str], store: Store) -> object:
         ],
         "contenders": store.put([[_contender(document, c) for c in own] for own in contenders]),
         "baseline": document.baseline,
-        "choose": commands.line("choose", *(word for run in origins for word in ("--from", run))),
-        "explain": commands.line("explain", *(word for run in origins for word in ("--from", run))),
+        "choose": commands.line("choose", *origins),
+        "explain": commands.line("explain", *origins),
     }
     return inert(data | {"packed": store.packed()})
 
@@ -80,7 +81,7 @@ def _contender(document: Document, candidate: Candidate) -> Data:
         "what": about and about.what,
         "cost": remedy and remedies.cost(remedy),
         "limits": remedy.limits if remedy else [],
-        "violations": [f"Violated in {row.case}: {row.reason}" for row in candidate.violations],
+        "violations": _violations(candidate.violations),
         "unmet": [
             {
                 "need": need,
@@ -92,14 +93,20 @@ def _contender(document: Document, candidate: Candidate) -> Data:
     }
 
 
+def _violations(rows: Iterable[Result]) -> list[str]:
+    return [f"Broke a rule in {row.probe or row.case}: {row.reason}" for row in rows]
+
+
 def _profile(document: Document, name: str, store: Store) -> Data:
     """Each table is a list of a label, a value to compare, and how it reads."""
 
     def table(facts: profiles.Facts) -> list[Any]:
         return [(label, value, figure(value)) for label, value in facts.items()]
 
-    profile, remedy = profiles.profile(document, name), document.info(name).remedy
-    rows = {row.probe: row for row in document.results if row.harness == name}
+    side, remedy = contrast.side(document, name), document.info(name).remedy
+    profile = side.profile
+    own = [row for row in document.results if row.harness == name]
+    rows = {row.probe: row for row in own}
     return {
         "answers": [
             (probe, answer, probes.words(rows[probe]), probes.answer(rows[probe]).tone)
@@ -109,5 +116,11 @@ def _profile(document: Document, name: str, store: Store) -> Data:
         "remedy": remedy and f"{remedy.what}. Cost over the default: {remedies.cost(remedy)}.",
         "mechanisms": table(profile.mechanisms),
         "requests": [(case, table(facts)) for case, facts in profile.requests.items()],
+        "texts": [
+            (case, [(role, store.put_text(text)) for role, text in sent.items()])
+            for case, sent in side.texts.items()
+        ],
+        "violations": _violations(row for row in own if row.status == "violated"),
+        "isAgent": name in document.agents,
         "code": [(n, store.put_code(text)) for n, text in profile.code.items()],
     }

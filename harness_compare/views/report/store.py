@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 
+from markupsafe import escape
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
@@ -22,8 +23,12 @@ class Store:
         """Its number, for the page's `unpack`. Equal values are kept once."""
         return self._places.setdefault(json.dumps(inert(value)), len(self._places))
 
-    def put_code(self, source: str) -> int:
+    def put_text(self, text: str) -> int:
         """As the HTML of each line."""
+        return self.put(escape(blocks.inert(text)).split("\n"))
+
+    def put_code(self, source: str) -> int:
+        """Likewise, highlighted."""
         if source not in self._sources:
             html = highlight(blocks.inert(source), _LEXER, _FORMATTER)
             self._sources[source] = self.put(html.removesuffix("\n").split("\n"))

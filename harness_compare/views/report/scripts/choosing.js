@@ -79,15 +79,12 @@ function candidateItem(candidate, needs) {
 }
 
 function groupList(group, candidates, needs) {
-  const own = candidates.filter((each) => each.group === group);
+  const own = candidates.filter((each) => each.group === group).sort((a, b) => a.misses - b.misses);
   const list = element("ul", own.map((each) => candidateItem(each, needs)));
   list.dataset.group = group.id;
   const heading = element(`h4.${group.tone}`, `${group.sign} ${group.title} (${own.length})`);
   return own.length > 0 && [heading, list];
 }
-
-// A need's name comes from a results file, so it may hold anything.
-const quoted = (word) => (/^[\w+.][\w+.-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 async function showChoice({ needs }) {
   const frameworks = needs.length ? await unpack(DATA.contenders) : [];
@@ -108,7 +105,7 @@ async function showChoice({ needs }) {
       GROUPS.map((group) => groupList(group, candidates, needs)),
       b && element("p.actions", button("button", { a: a.name, b: b.name }, `Compare ${a.title} with ${b.title}`)),
       element("h4", "The same in a terminal"),
-      command([DATA.choose, ...needs.map(quoted)].join(" ")),
+      command(DATA.choose, needs),
       element("p.dim", "Add ", element("code", "--format markdown"), " for a decision record."),
     );
   };

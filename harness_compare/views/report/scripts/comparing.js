@@ -54,21 +54,49 @@ function requestTables(sides) {
   });
 }
 
-async function codePanes(sides) {
-  const files = sides.map(({ code }) => new Map(code));
-  const names = [...new Set(files.flatMap((own) => [...own.keys()]))];
-  const changed = names.filter((name) => files[0].get(name) !== files[1].get(name));
-  const panes = changed.map(async (name, place) => {
-    const sources = await Promise.all(files.map((own) => own.has(name) && unpack(own.get(name))));
-    const shown = () =>
-      sideBySide(sides.map(({ title }, side) => ({ title, lines: sources[side] || null })));
-    const only = !sources.every(Boolean) && sides[sources.findIndex(Boolean)].title;
+// Each of the two lists has a name and a number in the store. Equal texts have the same number.
+function unequal(lists) {
+  const [first, second] = lists.map((list) => new Map(list));
+  return [...new Set([...first.keys(), ...second.keys()])]
+    .map((name) => [name, first.get(name), second.get(name)])
+    .filter(([, ours, theirs]) => ours !== theirs);
+}
+
+function unequalTexts(sides) {
+  const [others, told] = [new Map(sides[1].texts), new Set()];
+  return sides[0].texts
+    .flatMap(([task, own]) =>
+      (others.has(task) ? unequal([own, others.get(task)]) : []).map((entry) => [task, entry]),
+    )
+    // Approving and rejecting send mostly the same text, which is told once.
+    .filter(([, entry]) => !told.has(String(entry)) && told.add(String(entry)))
+    .map(([task, [role, ...numbers]]) => [`${task}, ${role}`, ...numbers]);
+}
+
+async function panes(id, sides, entries) {
+  const loading = entries.map(async ([name, ...numbers]) => {
+    const texts = await Promise.all(numbers.map((each) => (each === undefined ? null : unpack(each))));
+    const shown = () => sideBySide(sides.map(({ title }, side) => ({ title, lines: texts[side] })));
+    const only = texts.includes(null) && sides[texts.findIndex(Boolean)].title;
     const summary = [element("code", name), only && element("small", ` only in ${only}`)];
-    const made = folded(summary, shown, place === 0);
-    made.dataset.file = name;
+    const made = folded(summary, shown, id === "code" && name === entries[0][0]);
+    made.dataset.label = name;
     return made;
   });
-  return Promise.all(panes);
+  const list = element("div", await Promise.all(loading));
+  list.dataset.differs = id;
+  return entries.length > 0 && list;
+}
+
+function besidesTheAnswers(sides) {
+  const answers = sides.map((side) => new Map(side.answers));
+  const lacking = [...answers[0]].filter(([need, said]) => said !== "yes" && answers[1].get(need) === said);
+  const titles = lacking.map(([need]) => `“${NEEDS.get(need).title}”`);
+  const alone = answers.map((own, side) => [...own.keys()].filter((need) => !answers[1 - side].has(need)));
+  return [
+    titles.length > 0 && element("p", `Neither has a yes for ${titles.join(", ")}.`),
+    alone.map(({ length }, side) => length > 0 && element("p.dim", `Probes that only ${sides[side].title} faced: ${length}.`)),
+  ];
 }
 
 async function differences(names) {
@@ -77,22 +105,33 @@ async function differences(names) {
     return { name, title, ...(await unpack(profile)) };
   });
   const sides = await Promise.all(loading);
+  const both = (key) => sides.map((side) => side[key]);
   const part = (title, key, content) => {
-    const labels = sides.map((side) => side[key].map(([label]) => label));
-    const inBoth = labels[0].some((label) => labels[1].includes(label));
-    const none = inBoth ? "Nothing differs that was measured for both." : "Not measured for both.";
+    const lacking = sides.filter((side) => !side[key].length).map((side) => side.title);
+    const none = lacking.length
+      ? `Not measured for ${lacking.join(" or ")}.`
+      : "Nothing differs that was measured for both.";
     return [element("h3", title), present([content]).length ? content : element("p.dim", none)];
   };
-  const facts = (key) => factsTable(key, sides, sides.map((side) => side[key]));
+  const facts = (key) => factsTable(key, sides, both(key));
+  const requests =
+    sides[0].isAgent === sides[1].isAgent
+      ? [requestTables(sides), await panes("texts", sides, unequalTexts(sides))]
+      : element("p.dim", "They do not compare: your agent has a task and tools of its own.");
+  const files = both("code").every((own) => own.length) ? unequal(both("code")) : [];
   return [
-    sides.map(({ title, remedy }) => remedy && element("p", element("b", title), `: ${remedy}`)),
+    sides.map(({ title, remedy, violations }) => [
+      remedy && element("p", element("b", title), `: ${remedy}`),
+      violations.map((text) => element("p.bad", element("b", title), `: ${text}`)),
+    ]),
     part("Answers", "answers", answersTable(sides)),
+    besidesTheAnswers(sides),
     part("Cost", "cost", facts("cost")),
-    part("Requests", "requests", requestTables(sides)),
+    part("Requests, and where their bytes go", "requests", requests),
     part("How it is built", "mechanisms", facts("mechanisms")),
-    part("Code", "code", await codePanes(sides)),
+    part("Code", "code", await panes("code", sides, files)),
     element("h3", "The same in a terminal"),
-    command([DATA.explain, ...names.map(quoted)].join(" ")),
+    command(DATA.explain, names),
   ];
 }
 

@@ -38,7 +38,13 @@ function folded(summary, content, open = false) {
   return Object.assign(made, { open });
 }
 
-function command(text) {
+// A name comes from a results file, so it may hold anything.
+function quoted(word) {
+  return /^[\w+.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
+}
+
+function command(start, names = []) {
+  const text = [start, ...names.map(quoted)].join(" ");
   const code = element("code", text);
   const copy = element("button", "Copy");
   copy.onclick = async () => {

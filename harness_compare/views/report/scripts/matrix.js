@@ -1,6 +1,6 @@
 // The matrix: its ticks, what it dims, and its keys.
 
-const needsOf = (control) => control.dataset.needs.split(" ");
+const needsOf = (control) => control.dataset.needs.split(",");
 
 function toggleNeeds(own) {
   const { needs } = picked();
