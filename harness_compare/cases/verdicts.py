@@ -56,9 +56,8 @@ def violated(why: Why, facts: dict[str, Fact]) -> Finding:
 
 def fault_and_end(history: History) -> Marks:
     """The first fault or kill, and how the run ended."""
-    return next(
-        (each for each in history.events if isinstance(each, _FAULTS)), None
-    ), history.ending
+    faults = (each for each in history.events if isinstance(each, _FAULTS))
+    return next(faults, None), history.ending
 
 
 def unknown(history: History, missed: str) -> Finding:
