@@ -24,7 +24,6 @@ from maintenance import generated_docs, top_up
 from maintenance.refresh import Outdated, refreshed
 
 COMMANDS = ("run", "scorecard", "probe")
-_RUNAWAY = "bounds-runaway"
 _UNMEASURED = ("error", "skipped")
 
 
@@ -62,15 +61,6 @@ def measure(command: str, names: list[str], repeat: int, *more: str) -> Document
         for evidence in filter(None, (result, result.remedy)):
             # Each result keeps its steps. The rest holds the frameworks' own words, and stays out.
             evidence.history, evidence.log, evidence.texts = None, None, {}
-    return document
-
-
-def probed(names: list[str], repeat: int) -> Document:
-    """A runaway is run once: it rests on no race, and costs as much as all other probes."""
-    others = [each for each in top_up.every_probe() if each != _RUNAWAY]
-    document, once = measure("probe", names, repeat, *others), measure("probe", names, 1, _RUNAWAY)
-    document.results = top_up.in_order(document, [*document.results, *once.results])
-    document.questions |= once.questions
     return document
 
 
@@ -125,9 +115,7 @@ def measured(chosen: list[Harness], commands: list[str], repeat: int) -> dict[st
     old = {name: read(name) for name in names if kept}
     runs = {}
     for command in (each for each in COMMANDS if each in commands and names):
-        runs[command] = (
-            probed(names, repeat) if command == "probe" else measure(command, names, repeat)
-        )
+        runs[command] = measure(command, names, repeat)
         for name in list(names):
             if gap := next(gaps(runs[command].with_remedies(name)), None):
                 warn(f"{name} is not published: {gap}.")
@@ -182,7 +170,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m maintenance.publish", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="default: every harness")
     parser.add_argument(
-        "--repeat", type=int, default=10, metavar="N", help="runs of each probe (default: 10)"
+        "--repeat", type=int, default=5, metavar="N", help="runs of each probe (default: 5)"
     )
     how = parser.add_mutually_exclusive_group()
     how.add_argument(

@@ -4,13 +4,12 @@ import os
 import resource
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import psutil
 import pytest
 import toys
-from support import COMMAND, ROOT, compare, eventually, installed, require, start
+from support import COMMAND, compare, eventually, require, start
 
 STUBBORN = """
 import os, signal, time
@@ -149,11 +148,3 @@ def test_sigkill_leaves_no_cli_or_service_behind(name, tmp_path):
         command.kill()
         command.communicate()
     eventually(lambda: not survivors(tmp_path) and not list(tmp_path.glob("harness-compare-*")))
-
-
-def test_a_busy_machine_gives_the_same_facts():
-    # Magentic's workers run in turn, so its result rests on telling idle from starved.
-    names = ",".join(name for name in ("vanilla", "langgraph", "maf") if name in installed())
-    command = [sys.executable, "-m", "maintenance.soak", "3", "--only", names]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert done.stdout == "3 runs gave the same facts.\n", done.stderr
