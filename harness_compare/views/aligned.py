@@ -47,8 +47,10 @@ def _by_step(document: Document, pattern: Pattern, own: dict[str, list[Result]])
     for harness, rows in own.items():
         for step, told in pattern.steps(document.info(harness), rows):
             steps.setdefault(step, {}).setdefault(told, []).append(harness)
-        if pattern.timeline and (bars := drawings.timeline(rows[0], numbered=False)):
-            timelines.setdefault("\n".join(bars), []).append(harness)
+        if pattern.timeline and (bars := drawings.timeline(rows[0], bare=True)):
+            timelines.setdefault("\n".join([*bars, f"({drawings.axis(rows[0])})"]), []).append(
+                harness
+            )
     alike = {step: told for step, ways in steps.items() for told in ways if ways[told] == [*own]}
     if alike:
         yield Heading(f"The same in {'both' if len(own) == 2 else f'all {len(own)}'}", 2)

@@ -36,8 +36,8 @@ def lanes(result: Result) -> dict[str, list[tuple[float, float]]]:
     return grouped
 
 
-def timeline(result: Result, numbered: bool = True) -> list[str]:
-    """Which worker comes first is chance, so unnumbered timelines of one shape are equal."""
+def timeline(result: Result, bare: bool = False) -> list[str]:
+    """Bare, it has no axis and no workers' numbers, since which of them comes first is chance."""
     rows: list[str] = []
     for label, lane in lanes(result).items():
         cells = ["·"] * _WIDTH
@@ -45,8 +45,8 @@ def timeline(result: Result, numbered: bool = True) -> list[str]:
             first = min(math.floor(start * _WIDTH), _WIDTH - 1)
             for at in range(first, max(first + 1, math.floor(end * _WIDTH))):
                 cells[at] = "█"
-        name = label if numbered else label.partition(" ")[0]
-        rows.append(f"{''.join(cells)} {name}" + f" ({axis(result)})" * (not rows))
+        name = label.partition(" ")[0] if bare else label
+        rows.append(f"{''.join(cells)} {name}" + f" ({axis(result)})" * (not rows and not bare))
     if len(rows) > _MAX_ROWS:
         rows[_MAX_ROWS - 2 : -1] = [f"and {len(rows) - _MAX_ROWS + 1} more workers"]
     return rows

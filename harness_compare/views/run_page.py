@@ -26,7 +26,8 @@ def page(document: Document, full: bool = False) -> Iterator[Block]:
     brief = document.overview() if document.probes else document
     figures = document.overview(baselines=True) if document.probes else document
     yield from aligned.page(figures, full)
-    in_words = full or len(brief.probes) * len(brief.harnesses) <= _ANSWERS_AT_MOST
+    frameworks = set(map(document.framework, document.harnesses))
+    in_words = full or len(brief.probes) * len(frameworks) <= _ANSWERS_AT_MOST
     if in_words:
         yield from probes.each_answer(brief)
     yield from remedies.page(document, in_full=brief is document)
@@ -36,7 +37,7 @@ def page(document: Document, full: bool = False) -> Iterator[Block]:
     yield from notes.caveats(figures)
     if any(info.python for info in document.harnesses.values()):
         yield Paragraph(notes.DECLARED_KEY, "dim")
-    if len(set(map(document.framework, document.harnesses))) > 1:
+    if len(frameworks) > 1:
         yield Heading("findings")
         yield from map(Paragraph, findings(document))
     if not in_words:

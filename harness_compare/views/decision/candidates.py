@@ -79,15 +79,16 @@ def answer(result: Result | None) -> Cell:
     return probes.answer(result) if result else Cell("not run", "dim", "·")
 
 
+def by_remedy(document: Document, candidate: Candidate, need: str) -> bool:
+    """It has a yes, where its plain form is known to have none."""
+    own, plain = candidate.evidence[need], document.find(candidate.framework, PROBE_PREFIX + need)
+    return bool(own and own.holds) and choice.standing(plain) == "excluded"
+
+
 def matrix(document: Document, groups: dict[str, list[Candidate]], needs: list[str]) -> Matrix:
     def cell(candidate: Candidate, need: str) -> Cell:
-        own, plain = (
-            candidate.evidence[need],
-            document.find(candidate.framework, PROBE_PREFIX + need),
-        )
-        if own and own.holds and plain and choice.standing(plain) == "excluded":
-            return Cell("by remedy", "good", "✓+")
-        return answer(own)
+        cured = by_remedy(document, candidate, need)
+        return Cell("by remedy", "good", "✓+") if cured else answer(candidate.evidence[need])
 
     rows: list[list[Cell | str]] = []
     for title, found in groups.items():

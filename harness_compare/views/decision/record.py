@@ -126,7 +126,9 @@ def _decided(decision: Decision, pick: Candidate) -> Iterator[Block]:
     yield Heading(f"Decision: use {candidates.name(document, pick)}")
     met = f"{total - len(pick.unmet)} of our {counted(total, 'need')}"
     if pick.qualifies:
-        yield Paragraph(f"We choose {pick.configuration}, which meets {met}.", "strong")
+        cured = [need for need in decision.questions if candidates.by_remedy(document, pick, need)]
+        why = f" Without the remedy it would miss {listed(cured)}." * bool(cured)
+        yield Paragraph(f"We choose {pick.configuration}, which meets {met}.{why}", "strong")
     else:
         broke = ", and it broke a rule that every run must keep" * bool(pick.violations)
         told = f"We choose {pick.configuration}, although it does not qualify"
@@ -209,7 +211,8 @@ def not_measured(decision: Decision) -> Iterator[tuple[str, str]]:
     yield "Answer quality", "The model is a scripted fake, so this says nothing of it."
     yield "Production", "Real providers, load, several machines and security were not tried."
     rows = [row for c in decision.in_view for row in c.evidence.values() if row]
-    if runs := sorted({row.repeats.runs if row.repeats else 1 for row in rows}):
+    judged = [row for row in rows if row.status in ("ok", "violated")]
+    if runs := sorted({row.repeats.runs if row.repeats else 1 for row in judged}):
         often = times(runs[0]) if len(runs) == 1 else f"{runs[0]} to {runs[-1]} times"
         yield "Rare races", f"Each answer was measured {often}, so a rare fault can go unseen."
     remedied = [c.configuration for c in decision.in_view if c.configuration != c.framework]
