@@ -5,12 +5,15 @@ A harness is a package. Each protocol is met by the module that it names, and `m
 reports a failure in its result rather than by raising, the harness raises.
 """
 
-import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+
+if TYPE_CHECKING:
+    # It is slow to import, and `list` reads this file.
+    import asyncio
 
 
 @dataclass(frozen=True)
@@ -166,9 +169,9 @@ class Capabilities(Protocol[Model]):
     ) -> str:
         """The clerk, behind the framework's input guardrail. `trips` blocks for a while."""
 
-    async def cancel_fan_out(self, model: Model, task: str, cancel: asyncio.Event, /) -> None:
+    async def cancel_fan_out(self, model: Model, task: str, cancel: "asyncio.Event", /) -> None:
         """Runs, and stops once `cancel` is set. The default here and below is `Task.cancel`."""
 
     async def cancel_agent(
-        self, model: Model, task: str, store: Path, cancel: asyncio.Event, /
+        self, model: Model, task: str, store: Path, cancel: "asyncio.Event", /
     ) -> None: ...
