@@ -1,7 +1,8 @@
-"""Runs for the report's tests, and the page's and the commands' answers in one shape."""
+"""For the report's tests: runs, ways into the page, and what the commands say in its shape."""
 
 import io
 import json
+import shlex
 from contextlib import redirect_stdout
 
 import pytest
@@ -27,6 +28,9 @@ CANDIDATES = """() => Object.fromEntries([...document.querySelectorAll("#groups 
         item.querySelector(".unmet") !== null,
     ],
 ]))"""
+
+SIGNS = """all => Object.fromEntries(
+    all.map(({dataset, textContent}) => [`${dataset.cell} ${dataset.probe}`, textContent]))"""
 
 DIFFERENCES = """() =>
 Object.fromEntries([...document.querySelectorAll("[data-differs]")].map(part => {
@@ -55,6 +59,25 @@ LEAST_CONTRAST = """all => {
         return own.every(style => style.opacity === "1") ? Math.max(ratio, 1 / ratio) : 0;
     }));
 }"""
+
+
+def settled(page):
+    page.wait_for_selector("body[aria-busy=false]")
+    return page
+
+
+def cell(page, label):
+    return page.locator(f'#matrix [aria-label^="{label}:"]')
+
+
+def tick(page, need):
+    page.locator(f'#matrix .need [data-needs="{need}"]').click()
+    return settled(page)
+
+
+def offered(page, within):
+    """The arguments of the command that it offers."""
+    return shlex.split(page.inner_text(f"{within} .command code").partition("compare.py")[2])
 
 
 def command(*arguments):

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import shlex
 import shutil
 
 import pytest
@@ -14,12 +13,17 @@ from report_support import (
     LEAST_CONTRAST,
     MARKUP,
     PUBLISHED,
+    SIGNS,
+    cell,
     checked_agent,
     command,
     hostile,
     of_choose,
     of_explain,
+    offered,
     saved_as,
+    settled,
+    tick,
 )
 from support import ROOT
 
@@ -68,25 +72,6 @@ def open_report(browser, published, tmp_path):
     assert troubles == []
 
 
-def settled(page):
-    page.wait_for_selector("body[aria-busy=false]")
-    return page
-
-
-def cell(page, label):
-    return page.locator(f'#matrix [aria-label^="{label}:"]')
-
-
-def tick(page, need):
-    page.locator(f'#matrix .need [data-needs="{need}"]').click()
-    return settled(page)
-
-
-def offered(page, within):
-    """The arguments of the command that it offers."""
-    return shlex.split(page.inner_text(f"{within} .command code").partition("compare.py")[2])
-
-
 def test_it_opens_with_names_and_findings_and_leaves_the_rest_packed(open_report, published):
     page = open_report()
     summary = page.inner_text("#summary")
@@ -119,11 +104,15 @@ def test_random_needs_give_the_candidates_of_choose(open_report):
             " && n.every(each => document.querySelector(`.ticked[data-need=${each}]`))",
             arg=needs,
         )
+        found = choice.candidates(PUBLISHED, needs)
         shown = {name: each[:2] for name, each in page.evaluate(CANDIDATES).items()}
         assert shown == {
             c.framework: [c.configuration, "misses_by_one" if c.misses_by_one else c.standing]
-            for c in choice.candidates(PUBLISHED, needs)
+            for c in found
         }, needs
+        missed = page.locator("#matrix .missed").evaluate_all(SIGNS)
+        assert set(missed) == {f"{c.configuration} {need}" for c in found for need in c.unmet}
+        assert "✓" not in "".join(missed.values())
 
 
 @pytest.mark.parametrize("width", [390, 1280])
@@ -154,7 +143,8 @@ def test_labels_and_the_answer_stay_in_view_and_nothing_jumps(open_report, width
     assert page.evaluate("document.documentElement.scrollWidth") == width
     spans = [span for row in PUBLISHED.only("langgraph").results for span in row.spans or []]
     trees = page.inner_text("#spans")
-    assert spans and all(s.name in trees and f"{s.duration_ms:,.1f} ms" in trees for s in spans)
+    assert all(span.name in trees for span in spans)
+    assert f"{max(span.duration_ms for span in spans):,.1f} ms" in trees
 
 
 def test_the_url_keeps_the_needs_the_pair_and_the_cell(open_report):

@@ -54,10 +54,12 @@ def families(document: Document) -> dict[str, list[str]]:
 def _configuration(document: Document, name: str, rows: list[Result], store: Store) -> Data:
     framework, remedy = document.framework(name), document.info(name).remedy
     told = [(row.probe, cells.told(document, row, store)) for row in rows if row.probe]
+    violations = _violations(row for row in rows if row.status == "violated")
     return {
         "name": name,
         "title": notes.full_name(document, name),
         "framework": framework,
+        "violations": violations,
         "family": notes.full_name(document, framework),
         "remedy": remedy and name.partition("+")[2],
         "about": store.put(markup.part("evidence", "configuration", document, name)),
@@ -82,14 +84,16 @@ def _contender(document: Document, candidate: Candidate) -> Data:
         "cost": remedy and remedies.cost(remedy),
         "limits": remedy.limits if remedy else [],
         "violations": _violations(candidate.violations),
-        "unmet": [
-            {
-                "need": need,
-                "standing": choice.standing(row := candidate.evidence[need]),
-                "why": probes.words(row) if row else "not run",
-            }
-            for need in candidate.unmet
-        ],
+        "unmet": [_unmet(need, candidate.evidence[need]) for need in candidate.unmet],
+    }
+
+
+def _unmet(need: str, row: Result | None) -> Data:
+    return {
+        "need": need,
+        "standing": choice.standing(row),
+        "why": probes.words(row) if row else "not run",
+        "answer": (probes.answer(row) if row else probes.cell_of(None))._asdict(),
     }
 
 
@@ -105,8 +109,7 @@ def _profile(document: Document, name: str, store: Store) -> Data:
 
     side, remedy = contrast.side(document, name), document.info(name).remedy
     profile = side.profile
-    own = [row for row in document.results if row.harness == name]
-    rows = {row.probe: row for row in own}
+    rows = {row.probe: row for row in document.results if row.harness == name}
     return {
         "answers": [
             (probe, answer, probes.words(rows[probe]), probes.answer(rows[probe]).tone)
@@ -120,7 +123,6 @@ def _profile(document: Document, name: str, store: Store) -> Data:
             (case, [(role, store.put_text(text)) for role, text in sent.items()])
             for case, sent in side.texts.items()
         ],
-        "violations": _violations(row for row in own if row.status == "violated"),
         "isAgent": name in document.agents,
         "code": [(n, store.put_code(text)) for n, text in profile.code.items()],
     }

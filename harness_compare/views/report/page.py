@@ -28,7 +28,7 @@ _SIGNS = {
     "?": ("warn", "unknown"),
     "·": ("dim", "skipped"),
 }
-_VIOLATED = {"violated": "it broke a rule that every run must keep, and no need makes up for that"}
+_VIOLATED = {"violated": "it broke a rule that every run must keep, so only a remedy can qualify"}
 
 
 class Folded(NamedTuple):

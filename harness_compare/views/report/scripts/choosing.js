@@ -23,7 +23,7 @@ function rated(contender, needs) {
   const near = BEST_FIRST[rank] === "excluded" && !violations.length && unmet.length === 1;
   const id = near && needs.length > 1 ? "misses_by_one" : BEST_FIRST[rank];
   const [group, misses] = [GROUPS.find((each) => each.id === id), violations.length + unmet.length];
-  return { ...contender, unmet, rank, misses, group, missed: unmet.map(({ need }) => need) };
+  return { ...contender, unmet, rank, misses, group };
 }
 
 // A framework's contenders are listed from the cheapest, and the sort keeps the order of equals.
@@ -38,7 +38,9 @@ function outcome(candidates) {
   const tally = (id, singular, plural) => {
     const titles = candidates.filter(({ group }) => group.id === id).map(({ title }) => title);
     const named = titles.length <= NAMED_AT_MOST && id !== "excluded" && `: ${titles.join(", ")}`;
-    return titles.length && `${titles.length} ${titles.length > 1 ? plural : singular}${named || ""}.`;
+    return (
+      titles.length && `${titles.length} ${titles.length > 1 ? plural : singular}${named || ""}.`
+    );
   };
   const baseline = candidates.find(({ framework }) => framework === DATA.baseline);
   return present([
@@ -61,7 +63,7 @@ function candidateItem(candidate, needs) {
     ...unmet.map(({ need, why }) => element("p.unmet", link(need), ` — ${why}`)),
   ];
   const more = reasons.splice(reasons.length > REASONS_SHOWN ? REASONS_SHOWN - 1 : Infinity);
-  const met = needs.filter((need) => !candidate.missed.includes(need));
+  const met = needs.filter((need) => unmet.every((each) => each.need !== need));
   const about = () => [
     what && element("p", `The remedy: ${what}.`),
     limits.map((limit) => element("p.dim", `Declared limit: ${limit}`)),
@@ -72,7 +74,11 @@ function candidateItem(candidate, needs) {
     "li",
     folded([element("b", title), cost && element("small.cost", `Cost: ${cost}`)], about),
     reasons,
-    more.length > 0 && element("div.unmet", folded(`${more.length} more`, () => more)),
+    more.length > 0 &&
+      element(
+        "div.unmet",
+        folded(`${more.length} more`, () => more),
+      ),
   );
   Object.assign(item.dataset, { framework, configuration: name });
   return item;
@@ -80,7 +86,10 @@ function candidateItem(candidate, needs) {
 
 function groupList(group, candidates, needs) {
   const own = candidates.filter((each) => each.group === group).sort((a, b) => a.misses - b.misses);
-  const list = element("ul", own.map((each) => candidateItem(each, needs)));
+  const list = element(
+    "ul",
+    own.map((each) => candidateItem(each, needs)),
+  );
   list.dataset.group = group.id;
   const heading = element(`h4.${group.tone}`, `${group.sign} ${group.title} (${own.length})`);
   return own.length > 0 && [heading, list];
@@ -89,8 +98,11 @@ function groupList(group, candidates, needs) {
 async function showChoice({ needs }) {
   const frameworks = needs.length ? await unpack(DATA.contenders) : [];
   const candidates = frameworks.map((contenders) => nearest(contenders, needs));
-  const [a, b] = GROUPS.flatMap((group) => candidates.filter((each) => each.group === group))
-    .filter(({ name }) => CONFIGURATIONS.has(name));
+  const [a, b] = GROUPS.flatMap((group) =>
+    candidates.filter((each) => each.group === group),
+  ).filter(({ name }) => CONFIGURATIONS.has(name));
+  const baseline =
+    DATA.baseline && ` The counts include ${DATA.baseline}, which uses no framework.`;
   return () => {
     markMatrix(needs, candidates);
     const said = needs.length ? outcome(candidates) : "Tick a need to see who meets it.";
@@ -101,9 +113,13 @@ async function showChoice({ needs }) {
     }
     fill(
       one("#groups"),
-      element("p.dim", "Each is shown in the one configuration that comes nearest."),
+      element("p.dim", "Each is shown in the cheapest configuration that comes nearest.", baseline),
       GROUPS.map((group) => groupList(group, candidates, needs)),
-      b && element("p.actions", button("button", { a: a.name, b: b.name }, `Compare ${a.title} with ${b.title}`)),
+      b &&
+        element(
+          "p.actions",
+          button("button", { a: a.name, b: b.name }, `Compare ${a.title} with ${b.title}`),
+        ),
       element("h4", "The same in a terminal"),
       command(DATA.choose, needs),
       element("p.dim", "Add ", element("code", "--format markdown"), " for a decision record."),

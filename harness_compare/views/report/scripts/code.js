@@ -10,7 +10,10 @@ function listing(lines) {
 // Pairs of line numbers that the two have in common, in order.
 function commonLines(first, second) {
   if (first.length * second.length > MAX_DIFF_CELLS) return [];
-  const longest = Array.from({ length: first.length + 1 }, () => new Uint16Array(second.length + 1));
+  const longest = Array.from(
+    { length: first.length + 1 },
+    () => new Uint16Array(second.length + 1),
+  );
   for (let i = first.length - 1; i >= 0; i--) {
     for (let j = second.length - 1; j >= 0; j--) {
       const skipping = Math.max(longest[i + 1][j], longest[i][j + 1]);
@@ -18,7 +21,7 @@ function commonLines(first, second) {
     }
   }
   const pairs = [];
-  for (let i = 0, j = 0; i < first.length && j < second.length; ) {
+  for (let i = 0, j = 0; i < first.length && j < second.length;) {
     if (first[i] === second[j]) pairs.push([i++, j++]);
     else if (longest[i + 1][j] >= longest[i][j + 1]) i++;
     else j++;

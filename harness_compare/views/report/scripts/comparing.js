@@ -9,7 +9,11 @@ function differing(first, second) {
 }
 
 function versus(id, sides, rows) {
-  const head = element("tr", element("td"), sides.map(({ title }) => element("th", title)));
+  const head = element(
+    "tr",
+    element("td"),
+    sides.map(({ title }) => element("th", title)),
+  );
   const table = element("table.versus", element("thead", head), element("tbody", rows));
   table.dataset.differs = id;
   return rows.length > 0 && table;
@@ -64,18 +68,22 @@ function unequal(lists) {
 
 function unequalTexts(sides) {
   const [others, told] = [new Map(sides[1].texts), new Set()];
-  return sides[0].texts
-    .flatMap(([task, own]) =>
-      (others.has(task) ? unequal([own, others.get(task)]) : []).map((entry) => [task, entry]),
-    )
-    // Approving and rejecting send mostly the same text, which is told once.
-    .filter(([, entry]) => !told.has(String(entry)) && told.add(String(entry)))
-    .map(([task, [role, ...numbers]]) => [`${task}, ${role}`, ...numbers]);
+  return (
+    sides[0].texts
+      .flatMap(([task, own]) =>
+        (others.has(task) ? unequal([own, others.get(task)]) : []).map((entry) => [task, entry]),
+      )
+      // Approving and rejecting send mostly the same text, which is told once.
+      .filter(([, entry]) => !told.has(String(entry)) && told.add(String(entry)))
+      .map(([task, [role, ...numbers]]) => [`${task}, ${role}`, ...numbers])
+  );
 }
 
 async function panes(id, sides, entries) {
   const loading = entries.map(async ([name, ...numbers]) => {
-    const texts = await Promise.all(numbers.map((each) => (each === undefined ? null : unpack(each))));
+    const texts = await Promise.all(
+      numbers.map((each) => (each === undefined ? null : unpack(each))),
+    );
     const shown = () => sideBySide(sides.map(({ title }, side) => ({ title, lines: texts[side] })));
     const only = texts.includes(null) && sides[texts.findIndex(Boolean)].title;
     const summary = [element("code", name), only && element("small", ` only in ${only}`)];
@@ -90,19 +98,26 @@ async function panes(id, sides, entries) {
 
 function besidesTheAnswers(sides) {
   const answers = sides.map((side) => new Map(side.answers));
-  const lacking = [...answers[0]].filter(([need, said]) => said !== "yes" && answers[1].get(need) === said);
+  const lacking = [...answers[0]].filter(
+    ([need, said]) => said !== "yes" && answers[1].get(need) === said,
+  );
   const titles = lacking.map(([need]) => `“${NEEDS.get(need).title}”`);
-  const alone = answers.map((own, side) => [...own.keys()].filter((need) => !answers[1 - side].has(need)));
+  const alone = answers.map((own, side) =>
+    [...own.keys()].filter((need) => !answers[1 - side].has(need)),
+  );
   return [
     titles.length > 0 && element("p", `Neither has a yes for ${titles.join(", ")}.`),
-    alone.map(({ length }, side) => length > 0 && element("p.dim", `Probes that only ${sides[side].title} faced: ${length}.`)),
+    alone.map(
+      ({ length }, side) =>
+        length > 0 && element("p.dim", `Probes that only ${sides[side].title} faced: ${length}.`),
+    ),
   ];
 }
 
 async function differences(names) {
   const loading = names.map(async (name) => {
-    const { title, profile } = CONFIGURATIONS.get(name);
-    return { name, title, ...(await unpack(profile)) };
+    const { title, violations, profile } = CONFIGURATIONS.get(name);
+    return { name, title, violations, ...(await unpack(profile)) };
   });
   const sides = await Promise.all(loading);
   const both = (key) => sides.map((side) => side[key]);
@@ -136,7 +151,8 @@ async function differences(names) {
 }
 
 async function showComparison({ a, b }) {
-  const content = a && b && (a === b ? element("p", "That is the same one twice.") : await differences([a, b]));
+  const content =
+    a && b && (a === b ? element("p", "That is the same one twice.") : await differences([a, b]));
   return () => {
     [one("#a").value, one("#b").value] = [a, b];
     fill(one("#differences"), content);

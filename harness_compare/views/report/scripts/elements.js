@@ -50,7 +50,10 @@ function command(start, names = []) {
   copy.onclick = async () => {
     getSelection().selectAllChildren(code);
     // Where the clipboard is closed to the page, the selection is still there to copy.
-    const written = navigator.clipboard?.writeText(text).then(() => true, () => false);
+    const written = navigator.clipboard?.writeText(text).then(
+      () => true,
+      () => false,
+    );
     copy.textContent = (await written) ? "Copied" : "Selected";
   };
   return element("div.command", code, copy);

@@ -15,7 +15,12 @@ function answerList(cells, open, probe) {
     const { remedy } = CONFIGURATIONS.get(name);
     const label = element("b", remedy ? `With ${remedy}` : cells.size > 1 ? "By default" : name);
     const lent = lender && element("small", " the remedy changes nothing here");
-    const made = button("button", { cell: name, probe }, label, element("span", rendered(verdict), lent));
+    const made = button(
+      "button",
+      { cell: name, probe },
+      label,
+      element("span", rendered(verdict), lent),
+    );
     return Object.assign(made, { ariaPressed: name === open });
   });
   return element("div.answers", answers);
@@ -41,9 +46,11 @@ async function evidenceOf(name, probe) {
   const told = [
     element("p", need.why, " ", need.meaning && element("span.dim", `Met when: ${need.meaning}.`)),
     answerList(cells, name, probe),
-    need.not_proven && element("p.caveat", element("b", "What a yes does not prove. "), need.not_proven),
+    need.not_proven &&
+      element("p.caveat", element("b", "What a yes does not prove. "), need.not_proven),
     element("h3", `Evidence: ${configuration.title}`),
     rendered(await unpack(configuration.about)),
+    configuration.violations.map((text) => element("p.bad", text)),
   ];
   if (!cell) return [told, element("p", "This run did not try the probe on it.")];
   return [
@@ -66,7 +73,8 @@ async function showEvidence({ cell, probe }) {
     if (dialog.open) return article.querySelector("[aria-pressed=true]")?.focus();
     // Closing gives the focus back. After a reload or Back, no control has opened the dialog.
     if (document.activeElement.dataset.probe !== probe) {
-      const own = ({ dataset }) => dataset.probe === probe && [cell, framework].includes(dataset.cell);
+      const own = ({ dataset }) =>
+        dataset.probe === probe && [cell, framework].includes(dataset.cell);
       all("#matrix [data-cell]").find(own)?.focus();
     }
     dialog.showModal();

@@ -18,6 +18,22 @@ function showTicks(needs) {
   }
 }
 
+// Where a configuration misses a need, its own answer takes the cell: another one's yes is no help.
+const asDrawn = new WeakMap();
+
+function showAnswer(sign, name, answer) {
+  const { textContent, className, ariaLabel, dataset } = sign;
+  if (!asDrawn.has(sign)) asDrawn.set(sign, [{ textContent, className, ariaLabel }, dataset.cell]);
+  const [own, cell] = asDrawn.get(sign);
+  const missed = answer && {
+    textContent: answer.brief,
+    className: `sign missed ${answer.tone}`,
+    ariaLabel: `${name}, ${sign.closest("tr").dataset.need}: ${answer.text}`,
+  };
+  Object.assign(sign, missed ?? own);
+  if (cell) dataset.cell = missed && CONFIGURATIONS.has(name) ? name : cell;
+}
+
 function markMatrix(needs, candidates) {
   const rows = all("#matrix .need");
   for (const row of rows) row.classList.toggle("ticked", needs.includes(row.dataset.need));
@@ -27,11 +43,12 @@ function markMatrix(needs, candidates) {
     const mark = { textContent: sign, className: `standing ${tone}`, title };
     Object.assign(header.querySelector(".standing"), mark);
     for (const row of rows) {
-      const { classList } = row.cells[header.cellIndex];
-      const missed = Boolean(best?.missed.includes(row.dataset.need));
-      const counts = needs.includes(row.dataset.need) && (missed || !best?.misses);
-      classList.toggle("missed", missed);
-      classList.toggle("dimmed", needs.length > 0 && !counts);
+      const [cell, { need }] = [row.cells[header.cellIndex], row.dataset];
+      const missed = best?.unmet.find((each) => each.need === need);
+      const counts = needs.includes(need) && (missed || !best?.misses);
+      cell.classList.toggle("dimmed", needs.length > 0 && !counts);
+      if (missed || asDrawn.has(cell.firstChild))
+        showAnswer(cell.firstChild, best?.name, missed?.answer);
     }
   }
 }
