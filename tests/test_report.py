@@ -222,6 +222,7 @@ def test_a_cell_shows_its_evidence_and_the_code_and_command_behind_it(open_repor
     assert page.locator(".sweep .point.bad").count() == sum(p.holds is False for p in row.sweep)
     assert page.locator(".answers button").count() == len(document.harnesses)
     assert offered(page, "dialog")[:4] == ["probe", row.probe, "--only", "langgraph"]
+    assert ("--crash-at" in told) == any(not point.holds for point in row.sweep)
     files = page.locator("dialog summary code")
     assert files.all_inner_texts() == ["human_in_the_loop.py", "capabilities.py", "model.py"]
     files.nth(1).click()

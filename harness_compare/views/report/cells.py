@@ -4,7 +4,8 @@ from typing import Any
 
 from harness_compare.results.document import Document
 from harness_compare.results.rows import Result
-from harness_compare.views import probes
+from harness_compare.views import probes, sweeps
+from harness_compare.views.blocks import Verbatim
 from harness_compare.views.report import markup, sources
 from harness_compare.views.report.store import Store
 
@@ -23,5 +24,11 @@ def told(document: Document, row: Result, store: Store) -> dict[str, Any]:
             for file, text in files.items()
         ],
         "lacksCode": not ran.whole,
-        "command": probes.reproduce(document, row),
+        "commands": [probes.reproduce(document, row), *_replays(document, row)],
     }
+
+
+def _replays(document: Document, row: Result) -> list[str]:
+    """Of a sweep that broke, the command for one step."""
+    blocks = sweeps.page(document, row)
+    return [each.text for each in blocks if isinstance(each, Verbatim) and each.language == "sh"]

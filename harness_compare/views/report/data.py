@@ -45,10 +45,17 @@ def gathered(document: Document, runs: Sequence[str], store: Store) -> object:
 
 def families(document: Document) -> dict[str, list[str]]:
     """By framework, its configurations: the plain form, and then its remedies from the cheapest."""
+    frameworks = list(dict.fromkeys(map(document.framework, document.harnesses)))
+    # The runs of one framework stand together.
+    places = list(map(unnumbered, frameworks))
     return {
         plain: [name for name in (plain, *document.remedies(plain)) if name in document.harnesses]
-        for plain in dict.fromkeys(map(document.framework, document.harnesses))
+        for plain in sorted(frameworks, key=lambda name: places.index(unnumbered(name)))
     }
+
+
+def unnumbered(name: str) -> str:
+    return name.partition(" #")[0]
 
 
 def _configuration(document: Document, name: str, rows: list[Result], store: Store) -> Data:
@@ -60,7 +67,6 @@ def _configuration(document: Document, name: str, rows: list[Result], store: Sto
         "title": notes.full_name(document, name),
         "framework": framework,
         "violations": violations,
-        "family": notes.full_name(document, framework),
         "remedy": remedy and name.partition("+")[2],
         "about": store.put(markup.part("evidence", "configuration", document, name)),
         "cells": store.put(told),

@@ -79,13 +79,13 @@ def _title(document: Document) -> str:
     if document.agents:
         return f"A check of {listed(list(document.agents))}"
     first, *others = data.families(document) or ["Nothing"]
-    return "Agent frameworks compared" if others else f"{notes.full_name(document, first)} measured"
+    return "Agent frameworks compared" if others else f"Report: {notes.full_name(document, first)}"
 
 
 def _compared(document: Document) -> str:
     """Of those that ran."""
     ran = dict.fromkeys(row.harness for row in document.results if row.status != "skipped")
-    infos = [document.info(name) for name in ran]
+    infos = {data.unnumbered(name): document.info(name) for name in ran}.values()
     plain = [info for info in infos if not (info.remedy or info.agent)]
     frameworks, remedied = sum(not i.baseline for i in plain), sum(bool(i.remedy) for i in infos)
     who = [
@@ -107,15 +107,16 @@ def _compared(document: Document) -> str:
         told += " A probe tests one need, mostly by causing a fault such as a crash or a bad reply."
     if remedied:
         told += " A remedy adds settings, an integration or some code to a framework's defaults."
+    if len(infos) < len(ran):
+        told += " A number after # is that of a run in which the code or the versions differ."
     return f"{told} Every answer is judged from a record of what the agent did."
 
 
 def _columns(document: Document) -> list[str]:
     """One for each framework. A remedy has one only where its plain form did not run."""
     measured = probes.measured_harnesses(document)
-    return [
-        n for n in measured if n == document.framework(n) or document.framework(n) not in measured
-    ]
+    families = [[n for n in own if n in measured] for own in data.families(document).values()]
+    return [n for own in families for n in own if n == own[0] or document.info(own[0]).remedy]
 
 
 def _sweeps(document: Document, columns: list[str]) -> Iterator[Result]:

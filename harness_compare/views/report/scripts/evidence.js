@@ -57,7 +57,7 @@ async function evidenceOf(name, probe) {
     told,
     rendered(cell.story + (cells.get(cell.lender)?.story ?? "")),
     element("h3", "Run it again"),
-    command(cell.command),
+    cell.commands.map((each) => command(each)),
     await codeThatRan(cell),
   ];
 }
@@ -67,8 +67,8 @@ async function showEvidence({ cell, probe }) {
   const content = await evidenceOf(cell, probe);
   return () => {
     const article = one("#evidence article");
-    const { framework, family } = CONFIGURATIONS.get(cell);
-    one("#evidence-title").textContent = `${family}: ${NEEDS.get(probe).title}`;
+    const { framework, title } = CONFIGURATIONS.get(cell);
+    one("#evidence-title").textContent = `${title}: ${NEEDS.get(probe).title}`;
     fill(article, content);
     if (dialog.open) return article.querySelector("[aria-pressed=true]")?.focus();
     // Closing gives the focus back. After a reload or Back, no control has opened the dialog.
