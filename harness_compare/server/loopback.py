@@ -1,7 +1,9 @@
 """The loopback server. Everything that a harness does to the outside world crosses it."""
 
+import asyncio
 import logging
 import secrets
+import socket
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
@@ -26,9 +28,12 @@ _BACKLOG = 2048
 
 
 class Server:
+    connections: web.Server
+
     def __init__(self) -> None:
         self.url = ""
         self._sessions: dict[str, Session] = {}
+        self._keys: dict[web.RequestHandler, str] = {}
 
     @contextmanager
     def open(self, session: Session, *, at_root: bool = False) -> Iterator[str]:
@@ -42,8 +47,28 @@ class Server:
             if session.warehouse:
                 session.warehouse.stop()
 
+    @asynccontextmanager
+    async def also_on(self, listener: socket.socket, url: str) -> AsyncIterator[None]:
+        """Serve the session of that URL at the root of a listener that only its agent can reach."""
+        made = []
+
+        def connect() -> web.RequestHandler:
+            made.append(connection := self.connections())
+            self._keys[connection] = url.rpartition("/")[2]
+            return connection
+
+        listening = await asyncio.get_running_loop().create_server(connect, sock=listener)
+        try:
+            yield
+        finally:
+            listening.close()
+            for connection in made:
+                del self._keys[connection]
+                connection.force_close()
+
     def _session(self, request: web.Request) -> Session:
-        if session := self._sessions.get(request.match_info.get("session", "")):
+        key = self._keys.get(request.protocol) or request.match_info.get("session", "")
+        if session := self._sessions.get(key):
             return session
         raise web.HTTPNotFound(text="no run is served at this address")
 
@@ -185,6 +210,8 @@ async def serving(port: int = 0, routes: Iterable[web.RouteDef] = ()) -> AsyncIt
         shutdown_timeout=0.01,
     )
     await runner.setup()
+    assert runner.server
+    server.connections = runner.server
     try:
         await web.TCPSite(runner, HOST, port, backlog=_BACKLOG).start()
         server.url = f"http://{HOST}:{runner.addresses[0][1]}"
