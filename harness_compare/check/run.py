@@ -1,19 +1,24 @@
 """One check: the clean run, and then each case that applies, side by side."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
 
 from harness_compare import description, places
 from harness_compare.agents.own import isolation, profile
 from harness_compare.agents.own.command_agent import CommandAgent
+from harness_compare.agents.own.forks import Forks
+from harness_compare.agents.own.grounds import Grounds
+from harness_compare.agents.ports import reserved_port
 from harness_compare.cases import clean_run
 from harness_compare.catalog import harnesses
 from harness_compare.check import advice, lessons, starter
 from harness_compare.check.subject import Subject
 from harness_compare.errors import Unavailable
-from harness_compare.results import saved
+from harness_compare.results import events, saved
 from harness_compare.results.document import AgentInfo, Document, HarnessInfo
 from harness_compare.results.history import History
 from harness_compare.results.plan import Plan
@@ -56,13 +61,45 @@ class Check:
         # Trials that share a test database or a port would spoil each other.
         jobs = 1 if fixed_port else self._settings.jobs or (1 if file.allow else None)
         self._capacity = Capacity(jobs, open_files.cases_at_once(0))
-        async with serving() as server:
-            self._serve = server.open
+        self._forks = Forks(self._isolation, self._why_not_fork())
+        async with serving() as server, AsyncExitStack() as stack:
+            self._grounds = Grounds(
+                self._isolation,
+                server,
+                self._forks,
+                {module: each.manifest.packages[0] for module, each in self._known.items()},
+                (stack.enter_context(reserved_port()), stack.enter_context(reserved_port())),
+                [
+                    *map(str, self._subject.folder.secrets_outside),
+                    *self._isolation.foreign_sockets(),
+                ],
+            )
             self._observer.advance(0, len(cases) + 1)
             clean = await self._clean_run()
+            if any(self._applies(case, clean) for case in cases):
+                await stack.enter_async_context(self._forks.opened())
+                await self._try_forks(clean)
             async with asyncio.TaskGroup() as group:
                 rows = [group.create_task(self._row(case, clean, len(cases))) for case in cases]
         return self._document([clean, *(row.result() for row in rows)], cases)
+
+    def _why_not_fork(self) -> str | None:
+        reasons = {
+            "--no-fork": not self._settings.fork,
+            "a fork needs namespaces and a layer over the folder": not self._isolation.overlaid,
+            # Forks in different trials have in common what their import drew at random.
+            "each repeat is to stand alone": self._settings.repeat > 1,
+            "trials share what is allowed": self._subject.file.allow,
+        }
+        return next((reason for reason, holds in reasons.items() if holds), None)
+
+    async def _try_forks(self, clean: Result) -> None:
+        if self._forks.why_not:
+            return
+        histories: list[History] = []
+        row = await self._once(clean_run.CASE, self._profile.plan, ".forked", histories.append)
+        if row.status != clean.status or _outline(histories[0]) != _outline(self._clean):
+            self._forks.give_up("the clean run went otherwise in forks")
 
     async def _clean_run(self) -> Result:
         seen = self._profile
@@ -86,11 +123,11 @@ class Check:
         variant: str,
         on_history: Callable[[History], None] = lambda _: None,
     ) -> Result:
-        packages = {module: each.manifest.packages[0] for module, each in self._known.items()}
-        agents = partial(CommandAgent, self._profile, plan, self._isolation, packages)
-        shared = (self._settings, self._serve, self._capacity, self.archive)
-        run = CaseRun(case, self._subject.file.name, agents, *shared, None, variant, on_history)
-        row = await run.result()
+        forking = self._forks.home and not self._forks.why_not
+        row = await self._once(case, plan, variant, on_history)
+        if forking and self._forks.why_not:
+            # One of its forks may be the one that differed from a fresh process.
+            row = await self._once(case, plan, variant, on_history)
         if case.for_check and (row.status == "violated" or row.holds is False):
             tool = "" if plan.focus is None else plan.target.tool
             outcome = row.reason or row.verdict or ""
@@ -98,6 +135,14 @@ class Check:
             error = f" ({row.facts['error']})" if row.facts.get("error") and not row.sweep else ""
             row.account = f"{case.for_check.did.format(tool=tool)} Result: {outcome}{error}."
         return row
+
+    async def _once(
+        self, case: Case, plan: Plan, variant: str, on_history: Callable[[History], None]
+    ) -> Result:
+        agents = partial(CommandAgent, self._profile, plan, self._grounds)
+        shared = (self._settings, self._grounds.server.open, self._capacity, self.archive)
+        run = CaseRun(case, self._subject.file.name, agents, *shared, None, variant, on_history)
+        return await run.result()
 
     async def _row(self, case: Case, clean: Result, total: int) -> Result:
         try:
@@ -113,6 +158,12 @@ class Check:
         self._done += 1
         self._observer.advance(self._done + 1, total + 1)
         return row
+
+    def _applies(self, case: Case, clean: Result) -> bool:
+        try:
+            return bool(self._plans(case, clean))
+        except Unavailable:
+            return False
 
     def _plans(self, case: Case, clean: Result) -> list[Plan]:
         if not case.for_check:
@@ -136,6 +187,8 @@ class Check:
             refused=sorted(map(scrub, seen.refused)),
             unlisted=sorted(map(scrub, seen.unlisted)),
             isolation=self._isolation.words,
+            forks=self._forks.count,
+            fresh_because=self._forks.why_not and scrub(self._forks.why_not),
             accept=subject.file.accept,
             starter=None if subject.path else starter.write(subject, tools),
         )
@@ -153,6 +206,12 @@ class Check:
         return Document(
             **origin, questions=questions, harnesses={subject.file.name: info}, results=rows
         )
+
+
+def _outline(history: History) -> Counter[tuple[str, int]]:
+    return Counter(
+        (e.kind, e.bytes if isinstance(e, events.Request) else 0) for e in history.events
+    )
 
 
 def exit_status(document: Document) -> int:

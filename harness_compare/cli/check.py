@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from harness_compare.cli import options
 from harness_compare.cli.options import Texts, valued
@@ -34,6 +34,9 @@ def check(
     repeat: options.Repeat = 1,
     timeout: options.Timeout = None,
     jobs: options.Jobs = None,
+    fork: Annotated[
+        bool, Option(help="Fork Python commands after their imports, where that is the same.")
+    ] = True,
 ) -> None:
     """Crash-test your own agent, unchanged. Exits 1 on a no that its file does not accept."""
     from harness_compare import comparison
@@ -52,7 +55,7 @@ def check(
     is_command = COMMAND_FOLLOWS in words
     if is_command and (words.pop(0) != COMMAND_FOLLOWS or not words):
         raise BadInput("Give either a file, or a command after `--`.")
-    settings = Settings(timeout=timeout, repeat=repeat, jobs=jobs, crash_at=crash_at)
+    settings = Settings(timeout=timeout, repeat=repeat, jobs=jobs, fork=fork, crash_at=crash_at)
     cases = selection.of_a_check(probes or [], settings)
     agent = subject.load(words, is_command, calls or [], env or [], allow or [])
     progress = Progress()

@@ -41,6 +41,10 @@ class AgentInfo(Model):
     unlisted: list[str] = []
     """Its requests to the stand-in that no call has as its effect."""
     isolation: str = ""
+    forks: int = 0
+    """How many of its commands were forked, with their packages already imported."""
+    fresh_because: str | None = None
+    """Why forking was not begun, or was given up."""
     accept: list[str] = []
     starter: str | None = None
 

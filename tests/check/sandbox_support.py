@@ -45,9 +45,14 @@ def command_line(level, *arguments):
     """With no level, the best that this system gives."""
     need(level)
     poorer = ["unshare", "-Ur", sys.executable, "-S", PARTS / "restricted.py", level]
+    stranger = ["unshare", "--map-user=1000", "--map-group=1000"] * (level == "unprivileged")
     # A probe that does not apply leaves only the clean run.
-    probe = [] if "--probe" in arguments else ["--probe", "one-trace"]
-    words = [*poorer * (level in LEVELS[1:]), *COMMAND, "check", *probe, *arguments]
+    probe = (
+        []
+        if any(str(each).startswith("--probe") for each in arguments)
+        else ["--probe", "one-trace"]
+    )
+    words = [*stranger, *poorer * (level in LEVELS[1:]), *COMMAND, "check", *probe, *arguments]
     return [*map(str, words)]
 
 

@@ -1,6 +1,7 @@
 """A user's own commands and service, as the agent of one trial."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from harness_compare.agents.agent import Job, Link, Process
 from harness_compare.agents.logs import Log
 from harness_compare.agents.own.errand import Errand
-from harness_compare.agents.own.isolation import Isolation
+from harness_compare.agents.own.grounds import Grounds
 from harness_compare.agents.own.premises import Premises
 from harness_compare.agents.own.profile import Profile
 from harness_compare.agents.own.sightings import Sightings
@@ -22,24 +23,20 @@ class CommandAgent:
     idle_seconds = 0.25
     switches_streaming = False
 
-    def __init__(
-        self,
-        profile: Profile,
-        plan: Plan,
-        isolation: Isolation,
-        frameworks: dict[str, str],
-        log: Log,
-    ) -> None:
+    def __init__(self, profile: Profile, plan: Plan, grounds: Grounds, log: Log) -> None:
         self.name = profile.file.name
         self.given: dict[str, Any] = {"real_engine": True, "plan": plan}
         self._profile, self._plan, self._log = profile, plan, log
-        self._premises = Premises(profile, isolation, frameworks)
+        self._premises, self._forks = Premises(profile, grounds), grounds.forks
         self._errands: list[asyncio.Task[None]] = []
         self._pids: list[int] = []
 
     @asynccontextmanager
     async def started(self, link: Link) -> AsyncIterator[None]:
-        self._link, self._seen = link, Sightings(self._profile, self._plan, link)
+        self._link, self._seen = (
+            link,
+            Sightings(self._profile, self._plan, link, self._forks.give_up),
+        )
         async with self._premises.opened(link.url, self._seen, self._log):
             self._pids = [self._premises.machine.pid]
             try:
@@ -73,7 +70,8 @@ class CommandAgent:
                 raise outcome
 
     def pids(self) -> list[int]:
-        return self._pids
+        # We are at work whenever we look, so a command that is yet to start is not taken for idle.
+        return [os.getpid()] if self._premises.starting else self._pids
 
     async def _perform(self, errand: Errand | Talk) -> None:
         try:

@@ -83,7 +83,7 @@ class Folder:
             if f"{real}/".startswith(hidden):
                 continue
             if path.is_symlink() and real.is_relative_to(self.path):
-                copy.symlink_to(target / real.relative_to(self.path))
+                copy.symlink_to(os.path.relpath(real, path.parent))
             elif path.is_dir():
                 copy.symlink_to(real)
             elif path.is_file() and os.access(path, os.R_OK):

@@ -67,8 +67,25 @@ class Isolation:
     def foreign_sockets(self) -> list[str]:
         return [] if self.lacking else sorted(_sockets() - self.allowed_sockets)
 
+    def seen_as(self, root: Path) -> Path:
+        """A trial's own folder. It has the same path in each, where the system can do that."""
+        return root if self.lacking else self.scratch / "trial"
+
+    @property
+    def bytecode(self) -> Path:
+        return self.scratch / "bytecode"
+
+    def prepare(self, root: Path) -> dict[Path, Path]:
+        """Makes the folders that a trial may write to, and gives them by their paths there."""
+        for folder in (self.bytecode, self.seen_as(root), root / "state", root / "home"):
+            folder.mkdir(parents=True, exist_ok=True)
+        return {root: root, self.seen_as(root): root, self.bytecode: self.bytecode}
+
     def walls(
-        self, writable: list[Path], sockets: Iterable[str] = (), decoys: Mapping[str, str] = {}
+        self,
+        writable: Mapping[Path, Path],
+        sockets: Iterable[str] = (),
+        decoys: Mapping[str, str] = {},
     ) -> dict[str, Any] | None:
         """Each of `sockets` is hidden, behind its decoy if it has one."""
         if self.lacking:
@@ -80,7 +97,8 @@ class Isolation:
         return {
             "folder": str(folder.path) if self.overlaid else None,
             "mounts": [p for p in _mounts() if p.startswith(layered) and os.access(p, os.F_OK)],
-            "writable": [*map(str, writable), *filter(_is_socket, self.allowed_sockets)],
+            "writable": {str(path): str(source) for path, source in writable.items()}
+            | {path: path for path in self.allowed_sockets if _is_socket(path)},
             "emptied": secrets if self.overlaid else [],
             "replaced": {
                 **dict.fromkeys(hidden, self._file("")),
@@ -157,7 +175,9 @@ async def _failure(tried: Isolation, order: object) -> str:
     """Why a machine of this kind cannot obey, if it cannot."""
     log = Log()
     try:
-        async with machine.running(tried.walls([tried.scratch]), tried.scratch, log) as trial:
+        async with machine.running(
+            tried.walls({tried.scratch: tried.scratch}), tried.scratch, log
+        ) as trial:
             for descriptor in await trial.order(order):
                 os.close(descriptor)
     except Unmeasurable as error:

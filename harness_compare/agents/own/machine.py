@@ -7,7 +7,7 @@ import os
 import shlex
 import socket
 import sys
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
@@ -21,10 +21,10 @@ from harness_compare.agents.activity import family
 from harness_compare.agents.logs import Log
 from harness_compare.errors import Unmeasurable
 
-_WARDEN = Path(__file__).with_name("warden.py")
+WARDEN = Path(__file__).with_name("warden.py")
 
 
-async def _readable(descriptor: int) -> None:
+async def readable(descriptor: int) -> None:
     loop, ready = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(descriptor, ready.set)
     try:
@@ -73,37 +73,59 @@ class Command:
         more = takewhile(lambda line: line.strip() and not line.lstrip().startswith("at "), rest)
         return " ".join(" ".join([first, *more]).split())[:400]
 
+    def hand_over(self) -> list[int]:
+        """Its ends of the pipes, for the caller to close."""
+        theirs, self.theirs = self.theirs, []
+        return theirs
+
     def close(self) -> None:
         self.exit_code.cancel()
+        for descriptor in self.hand_over():
+            os.close(descriptor)
         for stream in (self.stdin, self.stdout, self.stderr):
             stream.close()
 
     async def _wait(self, status: io.FileIO) -> int:
         with status:
-            await _readable(status.fileno())
+            await readable(status.fileno())
             return int(status.read(16) or -9)
 
 
+Fork = Callable[["Machine", Command], Awaitable[bool]]
+"""Starts a command in a quicker way, if it can."""
+
+
 class Machine:
-    def __init__(self, pid: int, channel: socket.socket, isolated: bool, log: Log) -> None:
-        self.pid, self.isolated = pid, isolated
+    def __init__(self, pid: int, channel: socket.socket, wardens: int, log: Log) -> None:
+        """The warden is one more process for each namespace of processes that it enters."""
+        self.pid, self.isolated, self._wardens = pid, wardens > 1, wardens
+        self.handle = -1
+        """By which its namespaces are joined."""
         self._channel, self._log = channel, log
         self._turn = asyncio.Lock()
         self._commands: list[Command] = []
 
     @property
     def inmates(self) -> list[psutil.Process]:
-        """Its processes, without the warden, which is two where it has made namespaces."""
-        return family([self.pid])[1 + self.isolated :]
+        return family([self.pid])[self._wardens :]
 
     async def start(
-        self, words: list[str], cwd: Path, env: dict[str, str], limits: dict[str, Any] | None
+        self,
+        words: list[str],
+        cwd: Path,
+        env: dict[str, str],
+        limits: dict[str, Any] | None,
+        fork: Fork | None = None,
+        channel: int | None = None,
     ) -> Command:
-        """`limits` are the arguments of `warden.confine`."""
+        """`limits` are the arguments of `warden.confine`. `channel` becomes its descriptor 3."""
         self._log.write(os.fsencode(f"$ {shlex.join(words)}\n"))
         self._commands.append(command := Command(self._log))
         start = {"words": words, "cwd": str(cwd), "env": env, "limits": limits}
-        await self.order({"start": start}, command.theirs)
+        if channel:
+            command.theirs.insert(3, channel)
+        if not (fork and await fork(self, command)):
+            await self.order({"start": start}, command.hand_over())
         return command
 
     async def new_socket(self, family: int, kind: int, protocol: int = 0) -> socket.socket:
@@ -138,7 +160,7 @@ class Machine:
             try:
                 socket.send_fds(self._channel, [b" "], descriptors)
                 self._channel.sendall(json.dumps(order).encode() + b"\n")
-                await _readable(self._channel.fileno())
+                await readable(self._channel.fileno())
                 line, received, _, _ = socket.recv_fds(self._channel, 2**16, 1)
             except OSError:
                 line = b""
@@ -151,19 +173,25 @@ class Machine:
 
 
 @asynccontextmanager
-async def running(walls: dict[str, Any] | None, scratch: Path, log: Log) -> AsyncIterator[Machine]:
+async def running(
+    walls: dict[str, Any] | None, scratch: Path, log: Log, within: Machine | None = None
+) -> AsyncIterator[Machine]:
     """`walls` are the arguments of `warden.isolate`. With none, it shares this system."""
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
-            command = (sys.executable, "-I", "-S", _WARDEN, str(theirs.fileno()))
+            command = (sys.executable, "-I", "-S", WARDEN, str(theirs.fileno()))
             variables = sandbox.passed_on() | janitor.MARK
             warden = await sandbox.spawn(command, scratch, variables, log, theirs.fileno())
-        machine = Machine(warden.pid, ours, bool(walls), log)
+        machine = Machine(warden.pid, ours, 1 + bool(walls) + bool(within), log)
+        handles = []
         try:
-            await machine.order(walls)
+            handles = await machine.order(walls, [os.dup(within.handle)] if within else [])
+            machine.handle = handles[0] if handles else -1
             yield machine
         finally:
+            for handle in handles:
+                os.close(handle)
             janitor.kill_tree(warden.pid)
             machine.close()
             await warden.wait()

@@ -7,6 +7,7 @@ import shutil
 import socket
 import tempfile
 import time
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -19,7 +20,9 @@ from harness_compare.agents import services
 from harness_compare.agents.logs import Log
 from harness_compare.agents.own import machine, network, variables
 from harness_compare.agents.own.folder import SECRET_FILE
-from harness_compare.agents.own.isolation import Isolation, lay_decoys
+from harness_compare.agents.own.forks import Program
+from harness_compare.agents.own.grounds import Grounds
+from harness_compare.agents.own.isolation import lay_decoys
 from harness_compare.agents.own.machine import Command, Machine
 from harness_compare.agents.own.profile import Profile
 from harness_compare.agents.own.sightings import REPORTS, Sightings
@@ -33,45 +36,60 @@ _BEGAN = time.time()
 class Premises:
     machine: Machine
 
-    def __init__(self, profile: Profile, isolation: Isolation, frameworks: dict[str, str]) -> None:
-        """`frameworks` has the package of each module that the clean run looks out for."""
-        self._profile, self._isolation, self._frameworks = profile, isolation, frameworks
+    def __init__(self, profile: Profile, grounds: Grounds) -> None:
+        isolation = self._isolation = grounds.isolation
+        self._profile, self._grounds = profile, grounds
         self._root = Path(tempfile.mkdtemp(dir=isolation.scratch))
-        self._cwd = isolation.folder.path if isolation.overlaid else self._root / "folder"
-        self._values = {"id": f"check-{secrets.token_hex(4)}", "state": str(self._root / "state")}
+        self._inside = isolation.seen_as(self._root)
+        self._cwd = isolation.folder.path if isolation.overlaid else self._inside / "folder"
+        self._values = {"id": f"check-{secrets.token_hex(4)}", "state": str(self._inside / "state")}
+        self._parents_used: Counter[Program] = Counter()
+        self._records: dict[Path, list[str]] = {}
+        """Where each command of the clean run notes its imports."""
+        self.starting = 0
+        """Commands that are not yet processes of the machine."""
         self._service: Command | None = None
         self.watch_store = False
         self.watch_output = False
 
     @asynccontextmanager
     async def opened(self, url: str, sightings: Sightings, log: Log) -> AsyncIterator[None]:
-        isolation, bytecode = self._isolation, self._isolation.scratch / "bytecode"
+        isolation, grounds = self._isolation, self._grounds
         async with AsyncExitStack() as stack:
             stack.push_async_callback(asyncio.to_thread, shutil.rmtree, self._root, True)
-            for folder in (bytecode, self._root / "state", self._root / "home"):
-                folder.mkdir(exist_ok=True)
+            self._writable, sockets = isolation.prepare(self._root), isolation.foreign_sockets()
             if not isolation.overlaid:
-                await asyncio.to_thread(isolation.folder.copy_to, self._cwd)
-            self._writable, sockets = [self._root, bytecode], isolation.foreign_sockets()
+                await asyncio.to_thread(isolation.folder.copy_to, self._root / "folder")
             held = stack.enter_context(ExitStack())
             decoys = lay_decoys(sockets, self._root, sightings.refuse, held)
             walls = isolation.walls(self._writable, sockets, decoys)
-            self._hidden = [*map(str, isolation.folder.secrets_outside), *sockets]
-            self.machine = await stack.enter_async_context(machine.running(walls, self._root, log))
-            self._values |= {"model": url, "port": str(stack.enter_context(reserved_port()))}
+            running = machine.running(walls, self._root, log, grounds.forks.home)
+            self.machine = await stack.enter_async_context(running)
+            port, effects = grounds.ports if walls else (stack.enter_context(reserved_port()), 0)
+            self._values |= {"model": grounds.server.url if walls else url, "port": str(port)}
             if walls:
                 await self._lay_network(sightings, stack.enter_context(ExitStack()))
-            listener = await self.machine.new_socket(socket.AF_INET, socket.SOCK_STREAM)
-            stack.enter_context(listener).bind((network.HOST, 0))
+                listener = await self._listener(urlsplit(url).port or 0, stack)
+                await stack.enter_async_context(grounds.server.also_on(listener, url))
+            listener = await self._listener(effects, stack)
             await stack.enter_async_context(stand_in.serving(listener, sightings.handle))
             self._values["effects"] = f"http://{network.HOST}:{listener.getsockname()[1]}"
-            self._variables = variables.for_agent(url, self._root / "home", bytecode)
+            self._variables = variables.for_agent(
+                self._values["model"], self._inside / "home", isolation.bytecode
+            )
             if not walls:
                 self._variables |= variables.through_proxy(self._values["effects"], isolation.allow)
             self._variables |= {name: self.fill(v) for name, v in self._profile.file.env.items()}
             if setup := self._profile.commands.setup:
                 await self._set_up(setup)
             yield
+            for record, words in self._records.items():
+                grounds.forks.learn(words, record)
+
+    async def _listener(self, port: int, stack: AsyncExitStack) -> socket.socket:
+        listener = await self.machine.new_socket(socket.AF_INET, socket.SOCK_STREAM)
+        stack.enter_context(listener).bind((network.HOST, port))
+        return listener
 
     def fill(self, text: str, **more: str) -> str:
         return fill(text, self._values | more)
@@ -82,8 +100,17 @@ class Premises:
         if self.watch_output and "PYTHONUNBUFFERED" not in self._profile.file.env:
             # Or we would be the ones who flush its words.
             del given["PYTHONUNBUFFERED"]
-        env = variables.watched({**given, "PWD": str(self._cwd)}, self._orders())
-        return await self.machine.start(words, self._cwd, env, self._limits())
+        forks, orders = self._grounds.forks, self._orders()
+        if self._profile.learning and not forks.why_not:
+            self._records[record := self._root / f"imports-{len(self._records)}"] = words
+            orders["record"] = str(record)
+        env = variables.watched({**given, "PWD": str(self._cwd)}, orders)
+        self.starting += 1
+        try:
+            fork = await forks.starter(words, env, self._parents_used)
+            return await self.machine.start(words, self._cwd, env, self._limits(), fork)
+        finally:
+            self.starting -= 1
 
     async def start_service(self) -> None:
         """If it has one that is not running. Returns once that is healthy."""
@@ -172,7 +199,7 @@ class Premises:
 
         inside = network.Network(self.machine, on_refusal, held)
         await inside.bring_up()
-        for host, port in [(network.HOST, self._own_ports()[1]), *self._allowed()]:
+        for host, port in self._allowed():
             await inside.let_through(host, port)
 
     def _reachable(self) -> dict[str, list[int]]:
@@ -193,12 +220,14 @@ class Premises:
             "port": urlsplit(self._values["effects"]).port,
             "path": REPORTS,
             "functions": sorted({t for each in profile.targets for t in each if " /" not in t}),
-            "frameworks": self._frameworks if profile.learning else {},
-            "store": [f"{self._root}/", f"{self._cwd}/"] * self.watch_store,
+            "frameworks": self._grounds.frameworks if profile.learning else {},
+            "store": [f"{self._root}/", f"{self._inside}/", f"{self._cwd}/"] * self.watch_store,
             "touches": str(ROOT / "shared" / "worker" / "touches.py"),
+            "warden": str(machine.WARDEN),
+            "record": None,
             "reachable": self._reachable() if guarded else None,
             "sockets": sorted(isolation.allowed_sockets),
-            "hidden": self._hidden,
+            "hidden": self._grounds.hidden,
             "began": _BEGAN,
             "copy": None if isolation.overlaid else str(self._cwd),
             "folder": str(isolation.folder.path),

@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from aiohttp import web
@@ -20,8 +20,11 @@ _MAX_REFUSALS = 50
 
 
 class Sightings:
-    def __init__(self, profile: Profile, plan: Plan, link: Link) -> None:
+    def __init__(
+        self, profile: Profile, plan: Plan, link: Link, stop_forking: Callable[[str], None]
+    ) -> None:
         self._profile, self._plan, self._link = profile, plan, link
+        self._stop_forking = stop_forking
         self.in_progress = 0
         self.problem: str | None = None
         """Why what is seen cannot be trusted."""
@@ -80,6 +83,8 @@ class Sightings:
             self.watching = True
             if self._profile.learning and not self._link.history.calls:
                 self._profile.watched_from_start = any(c.function for c in self._profile.file.calls)
+        elif kind == "diverged":
+            self._stop_forking(fields["why"])
         elif kind == "touched":
             await self._link.report(events.StoreTouched(process=self._process))
         elif kind == "blocked":

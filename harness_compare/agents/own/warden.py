@@ -1,8 +1,10 @@
 """The first process of a trial's machine: it shuts the machine off, then starts and kills in it.
 
 Run as a script with the standard library alone: `warden.py CHANNEL`. Each order is one line of
-JSON, perhaps with descriptors, and gets one such reply.
+JSON, perhaps with descriptors, and gets one such reply. A user's Python, from 3.8, takes `join`.
 """
+
+from __future__ import annotations
 
 import ctypes
 import json
@@ -19,7 +21,7 @@ from typing import Any, NoReturn
 _NEW_USER, _NEW_NET, _NEW_PID = 0x10000000, 0x40000000, 0x20000000
 _NAMESPACES = _NEW_NET | _NEW_PID | 0x00020000 | 0x08000000  # And mounts, and System V IPC.
 _BIND, _RECURSIVE, _PRIVATE = 1 << 12, 1 << 14, 1 << 18
-_MOUNT_SETATTR, _AT_CWD, _AT_RECURSIVE = 442, -100, 0x8000
+_PIDFD_OPEN, _MOUNT_SETATTR, _AT_CWD, _AT_RECURSIVE = 434, 442, -100, 0x8000
 _PARENT_DEATH_SIGNAL, _SUBREAPER, _NO_NEW_PRIVILEGES = 1, 36, 38
 _LANDLOCK_CREATE, _LANDLOCK_ADD, _LANDLOCK_ENFORCE = 444, 445, 446
 _EVERY_CHANGE, _CONNECT_TCP = 0x7FF2, 2
@@ -54,6 +56,20 @@ def _throwaway(source: str, target: str) -> None:
     _mount("overlay", target, "overlay", 0, options + ",userxattr" * bool(os.geteuid()))
 
 
+def join(machine: int, kinds: int = _NAMESPACES) -> None:
+    """Enters the namespaces of the warden with this handle. Its users may be ours already."""
+    if _libc.setns(machine, kinds | _NEW_USER) < 0:
+        _checked(_libc.setns(machine, kinds), "joining namespaces")
+    os.close(machine)
+
+
+def _go_on_as_a_child() -> None:
+    if os.fork():
+        os.closerange(3, 1024)
+        os._exit(os.waitstatus_to_exitcode(os.wait()[1]) & 0xFF)
+    _libc.prctl(_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+
+
 def _enter_namespaces() -> None:
     user, group = os.geteuid(), os.getegid()
     # Root needs no user namespace, and in one would lose its rights to other users' files.
@@ -63,29 +79,26 @@ def _enter_namespaces() -> None:
         for name, text in same.items():
             with open(f"/proc/self/{name}", "w") as file:
                 file.write(text)
-    if os.fork():
-        os.closerange(3, 1024)
-        os._exit(os.waitstatus_to_exitcode(os.wait()[1]) & 0xFF)
-    _libc.prctl(_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    _go_on_as_a_child()
 
 
 def isolate(
     folder: str | None,
     mounts: list[str],
-    writable: list[str],
+    writable: dict[str, str],
     emptied: list[str],
     replaced: dict[str, str],
 ) -> None:
     """`mounts` are those that a layer would cover.
 
-    `replaced` has, for each path, the file to put in its place. A folder is emptied.
+    `writable` and `replaced` have what to put in each path's place. A replaced folder is emptied.
     """
     _enter_namespaces()
     _mount("", "/", flags=_RECURSIVE | _PRIVATE)
     temporary = [path for path in ("/tmp", "/var/tmp") if os.path.isdir(path)]
     before = {
         path: f"/proc/self/fd/{os.open(path, os.O_PATH)}"
-        for path in filter(None, [folder, *mounts, *writable, *temporary])
+        for path in filter(None, [folder, *mounts, *writable.values(), *temporary])
     }
     _set_read_only("/", True)
     _mount("proc", "/proc", "proc")
@@ -98,10 +111,10 @@ def isolate(
                 raise
             # It stays read-only, and TMPDIR is elsewhere.
             _mount(before[path], path, flags=_BIND | _RECURSIVE)
-    for path in writable:
+    for path, source in writable.items():
         if not os.path.exists(path):  # It was in /dev/shm.
             os.makedirs(path)
-        _mount(before[path], path, flags=_BIND)
+        _mount(before[source], path, flags=_BIND)
         _set_read_only(path, False)
     for path, substitute in replaced.items():
         if os.path.isdir(path):
@@ -153,7 +166,7 @@ def _become(
         for number in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(number, signal.SIG_DFL)
         for place, stream in enumerate(streams):
-            os.dup2(stream, place)
+            os.set_inheritable(os.dup2(stream, place), True)
         os.chdir(cwd)
         os.execvpe(words[0], words, env)
     except OSError as error:
@@ -182,7 +195,7 @@ class Warden:
                 self.obey(*self.receive())
 
     def receive(self) -> tuple[dict[str, Any], list[int]]:
-        line, descriptors, _, _ = socket.recv_fds(self.channel, 2**16, 4)
+        line, descriptors, _, _ = socket.recv_fds(self.channel, 2**16, 5)
         for descriptor in descriptors:
             os.set_inheritable(descriptor, False)
         while not line.endswith(b"\n"):
@@ -199,9 +212,9 @@ class Warden:
             if "socket" in order:
                 with socket.socket(*order["socket"]) as made:
                     return self.reply([made.fileno()])
-            if "start" in order:
+            if "start" in order or "adopt" in order:
                 *streams, status = descriptors
-                if not (pid := os.fork()):
+                if not (pid := order.get("adopt") or os.fork()):
                     _become(streams=streams, **order["start"])
                 self.status_pipes[pid] = status
                 for stream in streams:
@@ -247,7 +260,11 @@ def main() -> None:
     with socket.socket(fileno=int(sys.argv[1])) as given:
         warden = Warden(given.dup())
     try:
-        if walls := warden.receive()[0]:
+        walls, within = warden.receive()
+        if within:  # A process can join only a namespace of processes that lies within its own.
+            join(within[0], _NEW_PID)
+            _go_on_as_a_child()
+        if walls:
             isolate(**walls)
             warden.isolated = True
         elif sys.platform == "linux":
@@ -255,7 +272,7 @@ def main() -> None:
             _libc.prctl(_SUBREAPER, 1)
     except OSError as error:
         return warden.reply(error=error.strerror)
-    warden.reply()
+    warden.reply([handle] if walls and (handle := _libc.syscall(_PIDFD_OPEN, 1, 0)) >= 0 else [])
     try:
         warden.serve()
     finally:

@@ -1,5 +1,6 @@
 """What runs inside the Python processes of a user's agent. It needs only the standard library."""
 
+import os
 import sys
 
 from . import guard, witness
@@ -8,6 +9,15 @@ from .link import ORDERS, report
 
 def install() -> None:
     sys.addaudithook(guard.on_audit)
+    if os.environ.pop("HARNESS_COMPARE_FORKS", None):
+        from .forks import Forks
+
+        sys.addaudithook(Forks().on_audit)
+    elif ORDERS["record"] and not os.path.exists(ORDERS["record"]):
+        from . import imports
+
+        imports.record(ORDERS["record"])
+    # Its hook comes after those, since it may run the script.
     witness.install(ORDERS["functions"])
     if ORDERS["store"]:
         _keep_in_step()

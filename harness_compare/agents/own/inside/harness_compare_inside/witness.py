@@ -156,5 +156,10 @@ def install(targets: list[str]) -> None:
     # A child of `multiprocessing` reads the main script again in this way.
     vars(runpy)["compile"] = _compile_for_runpy
     sys.addaudithook(_on_audit)
+    announce()
+
+
+def announce() -> None:
     with suppress(OSError):
-        report("watching")
+        if _targets:
+            report("watching")

@@ -1,0 +1,139 @@
+"""Starts a Python command as a fork of a process that has imported its packages.
+
+No two commands of a trial are forks of the same one. So, as with fresh processes, they share no
+hash seed, and nothing that an import drew at random.
+"""
+
+import asyncio
+import json
+import socket
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from harness_compare.agents.logs import Log
+from harness_compare.agents.own import machine, network
+from harness_compare.agents.own.isolation import Isolation
+from harness_compare.agents.own.machine import Command, Fork, Machine, readable
+
+Program = tuple[str, ...]
+"""A command's words up to its script's own arguments."""
+_MAX_PARENTS = 4
+
+
+@dataclass
+class Parent:
+    channel: socket.socket
+    env: dict[str, str]
+
+    async def fork(self, arguments: list[str], into: Machine, command: Command) -> bool:
+        """False if it declines, as when a file that an import read has changed."""
+        streams = command.theirs[:-1]
+        ticket, theirs = socket.socketpair()
+        with ticket:
+            with theirs, suppress(OSError):
+                socket.send_fds(self.channel, [b" "], [theirs.fileno(), into.handle, *streams])
+            await readable(ticket.fileno())
+            if not (pid := ticket.recv(16)):
+                return False
+            await into.order({"adopt": int(pid)}, command.hand_over())
+            ticket.setblocking(False)
+            await asyncio.get_running_loop().sock_sendall(ticket, json.dumps(arguments).encode())
+        return True
+
+
+class Forks:
+    def __init__(self, isolation: Isolation, why_not: str | None) -> None:
+        self._isolation = isolation
+        self.why_not = why_not
+        """Why each command is a fresh process from now on."""
+        self.home: Machine | None = None
+        """Where the parents run. Only a machine that is made within it can take a fork."""
+        self.count = 0
+        self._imports: dict[Program, list[dict[str, Any]]] = {}
+        self._uses: Counter[Program] = Counter()
+        self._parents: dict[Program, list[Parent]] = {}
+        self._held = AsyncExitStack()
+
+    def give_up(self, why: str) -> None:
+        self.why_not = self.why_not or why
+
+    def learn(self, words: list[str], record: Path) -> None:
+        """From what a command of the clean run has noted of its imports."""
+        with suppress(OSError, ValueError):
+            process, *noted = map(json.loads, record.read_bytes().splitlines())
+            # A wrapper, such as a shell script, may do more than start Python.
+            seen, program = process["words"], tuple(words[: len(words) - process["arguments"]])
+            by_shebang = seen[2:] == words[1:] and Path(seen[1]).name == Path(words[0]).name
+            plain = [*takewhile(lambda each: _is_plain(each["by"], each["digests"]), noted)]
+            if (seen == words or by_shebang) and any(each["digests"] for each in plain):
+                self._imports.setdefault(program, [e for e in plain if e["by"] != "branch"])
+                self._uses[program] += 1
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        if not self._imports:
+            self.give_up("no command is Python that imports an installed package at its top")
+        async with self._held:
+            if not self.why_not:
+                isolation, log = self._isolation, Log()
+                root = isolation.scratch / "parents"
+                self._held.callback(log.close)
+                walls = isolation.walls(isolation.prepare(root), isolation.foreign_sockets())
+                self.home = await self._held.enter_async_context(machine.running(walls, root, log))
+                held = self._held.enter_context(ExitStack())
+                await network.Network(self.home, lambda _: None, held).bring_up()
+                if self.home.handle < 0:
+                    self.home, self.why_not = None, "this system cannot join namespaces"
+            yield
+
+    async def starter(
+        self, words: list[str], env: dict[str, str], used: Counter[Program]
+    ) -> Fork | None:
+        """`used` counts the parents that this trial has had."""
+        program = next((p for p in self._imports if tuple(words[: len(p)]) == p), None)
+        if self.why_not or not self.home or not program:
+            return None
+        if program not in self._parents:
+            self._parents[program] = []
+            wanted = range(min(self._uses[program] + 1, _MAX_PARENTS))
+            await asyncio.gather(*(self._start_parent(program, env) for _ in wanted))
+        left = self._parents[program][used[program] :]
+        if self.why_not or not left or left[0].env != env:
+            return None
+        used[program] += 1
+
+        async def start(into: Machine, command: Command) -> bool:
+            forked = await left[0].fork(words[len(program) :], into, command)
+            self.count += forked
+            return forked
+
+        return start
+
+    async def _start_parent(self, program: Program, env: dict[str, str]) -> None:
+        assert self.home
+        channel, theirs = socket.socketpair()
+        self._held.enter_context(channel).setblocking(False)
+        marked = env | {"HARNESS_COMPARE_FORKS": "1"}
+        folder, loop = self._isolation.folder.path, asyncio.get_running_loop()
+        parent = await self.home.start([*program], folder, marked, None, channel=theirs.detach())
+        parent.stdin.close()
+        answer = b""
+        with suppress(OSError):
+            await loop.sock_sendall(channel, json.dumps(self._imports[program]).encode() + b"\n")
+            answer = await loop.sock_recv(channel, 1000)
+        if answer != b"\n":
+            self.give_up(answer.decode(errors="replace") or "an early import ended the process")
+        elif parent.stdout.text() or parent.stderr.text():
+            self.give_up("an import prints something")
+        else:
+            self._parents[program].append(Parent(channel, env))
+
+
+def _is_plain(by: str, digests: dict[str, int]) -> bool:
+    """It runs none of the user's code, and a package in it is not left to their branches."""
+    return by in ("top", "package") or (by == "branch" and not digests)
