@@ -2,7 +2,7 @@
 
 import secrets
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from harness_compare import ROOT, places
@@ -44,19 +44,23 @@ class Archive:
 
     def write_history(self, stem: str, history: History) -> tuple[str, History]:
         """Also gives the history as it is saved, which is the one to judge."""
-        lines, saved = [], History()
-        for event in history.events:
-            line = events.to_json(event)
-            lines.append(clean := self.scrub(line))
-            saved.add(event if clean == line else events.from_json(clean))
-        return self._write(f"{stem}.jsonl", "\n".join([*lines, ""])), saved
+        saved = History()
+
+        def lines() -> Iterator[str]:
+            for event in history.events:
+                line = events.to_json(event)
+                yield (clean := self.scrub(line)) + "\n"
+                saved.add(event if clean == line else events.from_json(clean))
+
+        return self._write(f"{stem}.jsonl", lines()), saved
 
     def write_log(self, stem: str, log: Log) -> str | None:
         text = log.close()
-        return self._write(f"{stem}.log", self.scrub(text)) if text else None
+        return self._write(f"{stem}.log", [self.scrub(text)]) if text else None
 
-    def _write(self, name: str, text: str) -> str:
+    def _write(self, name: str, parts: Iterable[str]) -> str:
         relative = f"{self._folder}/{name}"
         (self.root / relative).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / relative).write_text(text, "utf-8")
+        with (self.root / relative).open("w", encoding="utf-8") as file:
+            file.writelines(parts)
         return relative
