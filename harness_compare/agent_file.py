@@ -14,6 +14,7 @@ from harness_compare.scenario import ScriptedFault
 from harness_compare.toml_files import Strict
 
 MAX_CALLS = 50
+_MAX_DEPTH = 32
 PLACEHOLDERS = ("id", "state", "effects", "model", "port", "reason", "call", "arguments")
 # Braces of JSON and of `${NAME}` are not ours.
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
@@ -88,7 +89,17 @@ def _name(text: str) -> str:
     return text
 
 
+def _depth(value: Any) -> int:
+    level, depth = [value], 0
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        level = [v for each in level for v in (each.values() if isinstance(each, dict) else each)]
+        depth += 1
+    return depth
+
+
 def _json(value: Any) -> Any:
+    if _depth(value) > _MAX_DEPTH:
+        raise ValueError(f"must not be nested more than {_MAX_DEPTH} deep")
     try:
         json.dumps(value, allow_nan=False)
     except (TypeError, ValueError):
