@@ -133,6 +133,8 @@ def hint(history: History) -> str:
     """What the file may lack, for a clean run that failed."""
     if not history.calls or history.calls[-1].answer.tool_calls:
         return ""
+    if isinstance(history.ending, events.TimedOut):
+        return ". The model had answered, but the command or a process that it left did not rest"
     last = history.calls[-1].conversation
     if last.must_call and (names := [tool.name for tool in last.callable_tools]):
         return (
