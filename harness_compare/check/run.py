@@ -1,9 +1,9 @@
 """One check: the clean run, and then each case that applies, side by side."""
 
 import asyncio
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, deque
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from harness_compare.agents.own.grounds import Grounds
 from harness_compare.agents.ports import reserved_port
 from harness_compare.cases import clean_run
 from harness_compare.catalog import harnesses
-from harness_compare.check import advice, lessons, starter
+from harness_compare.check import advice, lessons, races, starter
 from harness_compare.check.subject import Subject
 from harness_compare.errors import Unavailable
 from harness_compare.results import events, saved
@@ -96,38 +96,33 @@ class Check:
     async def _try_forks(self, clean: Result) -> None:
         if self._forks.why_not:
             return
-        histories: list[History] = []
-        row = await self._once(clean_run.CASE, self._profile.plan, ".forked", histories.append)
-        if row.status != clean.status or _outline(histories[0]) != _outline(self._clean):
+        row, history = await self._once(clean_run.CASE, self._profile.plan, ".forked")
+        if row.status != clean.status or _outline(history) != _outline(self._clean):
             self._forks.give_up("the clean run went otherwise in forks")
 
     async def _clean_run(self) -> Result:
         seen = self._profile
-        clean = await self._run(clean_run.CASE, seen.plan, "", self._keep_clean)
+        clean, self._clean = await self._once(clean_run.CASE, seen.plan, "")
         lessons.refuse_bad_input(self._subject, seen, self._clean)
         lessons.learn(seen, self._clean)
         if seen.plan.ends_at is not None:
             # The first run was judged without knowing that. A second shows that it is the rule.
-            clean = await self._run(clean_run.CASE, seen.plan, ".again")
+            clean, _ = await self._once(clean_run.CASE, seen.plan, ".again")
         if clean.status == "error" and clean.reason and (hint := lessons.hint(self._clean)):
             clean.reason = clean.reason.rstrip(".") + hint
         return clean
 
-    def _keep_clean(self, history: History) -> None:
-        self._clean = history
+    async def _run(self, case: Case, plan: Plan, variant: str) -> Result:
+        row, history = await self._once(case, plan, variant)
+        is_new = row.holds is False and case.probe not in self._subject.file.accept
+        if is_new and row.status == "ok" and not row.repeats:
 
-    async def _run(
-        self,
-        case: Case,
-        plan: Plan,
-        variant: str,
-        on_history: Callable[[History], None] = lambda _: None,
-    ) -> Result:
-        forking = self._forks.home and not self._forks.why_not
-        row = await self._once(case, plan, variant, on_history)
-        if forking and self._forks.why_not:
-            # One of its forks may be the one that differed from a fresh process.
-            row = await self._once(case, plan, variant, on_history)
+            async def again(number: int, step: int | None) -> Result:
+                return (await self._once(case, plan, f"{variant}.try-{step or 0}-{number}", step))[
+                    0
+                ]
+
+            await races.settle(row, history, again)
         if case.for_check and (row.status == "violated" or row.holds is False):
             tool = "" if plan.focus is None else plan.target.tool
             outcome = row.reason or row.verdict or ""
@@ -137,12 +132,19 @@ class Check:
         return row
 
     async def _once(
-        self, case: Case, plan: Plan, variant: str, on_history: Callable[[History], None]
-    ) -> Result:
+        self, case: Case, plan: Plan, variant: str, step: int | None = None
+    ) -> tuple[Result, History]:
         agents = partial(CommandAgent, self._profile, plan, self._grounds)
-        shared = (self._settings, self._grounds.server.open, self._capacity, self.archive)
-        run = CaseRun(case, self._subject.file.name, agents, *shared, None, variant, on_history)
-        return await run.result()
+        settings = replace(self._settings, crash_at=step or self._settings.crash_at)
+        shared = (settings, self._grounds.server.open, self._capacity, self.archive)
+        last: deque[History] = deque(maxlen=1)
+        run = CaseRun(case, self._subject.file.name, agents, *shared, None, variant, last.append)
+        forking = self._forks.home and not self._forks.why_not
+        row = await run.result()
+        if forking and self._forks.why_not:
+            # One of its forks may be the one that differed from a fresh process.
+            row = await run.result()
+        return row, last.pop()
 
     async def _row(self, case: Case, clean: Result, total: int) -> Result:
         try:
@@ -208,10 +210,10 @@ class Check:
         )
 
 
-def _outline(history: History) -> Counter[tuple[str, int]]:
-    return Counter(
-        (e.kind, e.bytes if isinstance(e, events.Request) else 0) for e in history.events
-    )
+def _outline(history: History) -> Counter[object]:
+    """What happened how often, and the size of each request."""
+    kinds = (e.kind for e in history.events if not isinstance(e, events.Starved))
+    return Counter([*kinds, *(call.request.bytes for call in history.calls)])
 
 
 def exit_status(document: Document) -> int:

@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Literal
 
 from harness_compare.results.document import Document, HarnessInfo
-from harness_compare.results.rows import TIMINGS, Evidence, Fact, Result
+from harness_compare.results.rows import RACED, TIMINGS, Evidence, Fact, Result
 from harness_compare.results.texts import normalise
 
 Kind = Literal["regression", "lost", "improvement", "changed", "new"]
@@ -127,6 +127,8 @@ def _kind(case: str, old: Evidence | None, new: Evidence | None, same_cores: boo
     assert old and new
     if new.status == "violated" and old.status != "violated":
         return "regression"
+    if RACED in old.facts | new.facts:
+        return None if old.holds == new.holds else "changed"
     if old.varies or new.varies:
         # A race may fall either way in any run, so only a steady yes has something to lose.
         return "regression" if old.holds else None if old.varies == new.varies else "changed"

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from harness_compare.errors import canonical, pick
-from harness_compare.results.rows import PROBE_PREFIX, Check, Fact, Model, Result
+from harness_compare.results.rows import PROBE_PREFIX, RACED, Check, Fact, Model, Result
 
 SCHEMA = 1
 
@@ -174,9 +174,10 @@ class Document(Model):
         return {name: info.agent for name, info in self.harnesses.items() if info.agent}
 
     def fails(self, row: Result) -> bool:
-        """A violation, or a no that the agent's file does not accept."""
+        """A violation, or a no that the agent's file does not accept, and no race decides."""
         agent = self.info(row.harness).agent
         said_no = row.holds is False or bool(row.repeats and row.repeats.no)
+        said_no &= RACED not in row.facts
         return row.status == "violated" or (said_no and not (agent and row.probe in agent.accept))
 
     @property

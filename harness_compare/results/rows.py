@@ -9,6 +9,8 @@ from harness_compare.results.marks import Marks, Notes, noted
 Status = Literal["ok", "violated", "error", "skipped", "unsupported"]
 Fact = bool | int | float | str | None
 PROBE_PREFIX = "probe/"
+RACED = "rests_on_a_race"
+"""The fact of a no that `check` got in only some of its runs."""
 CLEAN_RUN = "run"
 SWEEP = "survives-any-crash"
 TIMINGS = ("latency_ms", "import_ms")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from harness_compare.results.document import AgentInfo, Document
-from harness_compare.results.rows import CLEAN_RUN, Result
+from harness_compare.results.rows import CLEAN_RUN, RACED, Result
 from harness_compare.results.wording import counted
 from harness_compare.views import harness_notes as notes
 from harness_compare.views import probes, sweeps
@@ -58,7 +58,11 @@ def _answer(document: Document, row: Result) -> Cell:
     if not row.probe or row.status == "error":
         return Cell(row.status, STATUS_TONES[row.status])
     accepted = row.holds is False and not document.fails(row)
-    return Cell("accepted", "warn") if accepted else probes.answer(row)
+    return Cell(_excuse(row), "warn") if accepted else probes.answer(row)
+
+
+def _excuse(row: Result) -> str:
+    return "varying" if RACED in row.facts else "accepted"
 
 
 def _words(row: Result) -> str:
@@ -90,9 +94,9 @@ def _tally(document: Document, rows: list[Result]) -> str:
         if row.status in ("skipped", "error"):
             return "not run" if row.status == "skipped" else "not measured"
         return (
-            "accepted" if row.holds is False else "held" if row.holds or not row.probe else "open"
+            _excuse(row) if row.holds is False else "held" if row.holds or not row.probe else "open"
         )
 
     counts = Counter(map(outcome, rows))
-    order = ("failed", "not measured", "accepted", "open", "held", "not run")
+    order = ("failed", "not measured", "varying", "accepted", "open", "held", "not run")
     return ", ".join(f"{counts[each]} {each}" for each in order if counts[each]) + "."

@@ -1,0 +1,47 @@
+"""Tells a no that every run would get from one that rests on a race which we do not control."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from harness_compare.results import events
+from harness_compare.results.history import History
+from harness_compare.results.rows import RACED, Result
+
+_TRIES = 4
+Again = Callable[[int, int | None], Awaitable[Result]]
+"""Runs the case again, given a number for that run, and the only step to kill at."""
+
+
+def _racing_steps(row: Result) -> list[int]:
+    """The broken ones, if all are kills at a request, where the agent's writes may be under way.
+
+    At the reply that follows, it is killed in the same place once it has come to rest.
+    """
+    broken = [point for point in row.sweep if point.holds is False]
+    at_requests = all(point.step.startswith("model request") for point in broken)
+    return [point.number for point in broken] * at_requests
+
+
+def _rests_on_timing(row: Result, history: History) -> bool:
+    """Approvals that we could only start together, or retries that may end near our limit."""
+    twice = [key for key, n in row.facts.items() if key.startswith("effects_") and n not in (0, 1)]
+    unforced = twice == ["effects_racing"] and not history.of(events.StoreTouched)
+    return unforced or "attempts_so_far" in row.facts
+
+
+async def settle(row: Result, history: History, again: Again) -> None:
+    """Marks a no that does not come every time. One that does is left as it is."""
+    steps: list[int | None] = [*_racing_steps(row)] or [None] * _rests_on_timing(row, history)
+    noes = 1
+    for step in steps:
+        runs = await asyncio.gather(*(again(number, step) for number in range(_TRIES)))
+        if not any(map(_held, runs)) or any(run.status == "violated" for run in runs):
+            return
+        noes = max(noes, 1 + sum(run.holds is False for run in runs))
+    if steps:
+        row.facts[RACED] = True
+        row.verdict = f"{row.verdict}, in {noes} of {_TRIES + 1} runs: this rests on a race"
+
+
+def _held(run: Result) -> bool:
+    return all(point.holds for point in run.sweep) if run.sweep else bool(run.holds)
