@@ -1,6 +1,7 @@
 """A forked command cannot tell that it is one. Where it could, each command is a fresh process."""
 
 import json
+from itertools import combinations
 from textwrap import dedent
 
 import pytest
@@ -31,12 +32,12 @@ def agent(tmp_path, sdk="", key="'the same'", before="", after="", late=""):
     return write(tmp_path / "agent", files | {"lib/site-packages/sdk.py": head + dedent(sdk)})
 
 
-def verdict(ran):
-    return ran.result("agent", f"probe/{PROBE[1]}")["verdict"]
+def effects(ran):
+    return ran.result("agent", f"probe/{PROBE[1]}")["facts"]["effects"]
 
 
 LOOKS_AROUND = """
-    import atexit, signal, socket, threading, time
+    import atexit, socket, subprocess, threading
 
     def status(name):
         return next(line for line in open("/proc/self/status") if line.startswith(name))
@@ -50,6 +51,7 @@ LOOKS_AROUND = """
         read_at_import=[sdk.URL == os.environ["OPENAI_BASE_URL"], sdk.STATE == os.environ["STATE"]],
         process=[os.getppid(), os.getsid(0) == os.getpid(), os.umask(0), os.getuid()],
         rights=[status(name) for name in ("CapEff", "CapPrm", "SigIgn", "SigBlk", "SigCgt")],
+        child=subprocess.check_output([sys.executable, "-c", "print('it runs')"], text=True),
         descriptors=sorted(os.listdir("/proc/self/fd")),
         others=len([name for name in os.listdir("/proc") if name.isdigit()]),
         walls=[
@@ -77,34 +79,49 @@ def test_a_fork_has_the_surroundings_the_walls_and_the_end_of_a_fresh_process(tm
     assert (forked.agent["forks"], forked.agent["fresh_because"]) == (4, None)
     told = {json.dumps(each) for each in forked.facts}
     assert forked.agent["refused"] == ["localhost:9"]
-    assert verdict(forked) == "finishes, and runs it again under the same key"
+    assert effects(forked) == 1
 
     fresh = check(folder, *PROBE, "--no-fork", level=level)
     assert (fresh.agent["forks"], len(told)) == (0, 4)
     assert told == {json.dumps(each) for each in fresh.facts}
 
 
-@pytest.mark.parametrize(
-    "key", ["sdk.SESSION", "str(hash('order'))", "str(sdk.generator.random())", "str(id(sdk))"]
-)
-def test_a_key_that_is_new_in_each_process_is_new_in_each_fork(tmp_path, key):
+def test_what_is_new_in_each_process_is_new_in_each_fork(tmp_path):
     sdk = "import random, uuid\nSESSION, generator = uuid.uuid4().hex, random.Random()"
-    ran = check(agent(tmp_path, sdk, key), *PROBE, level="namespaces", code=1)
-    assert (ran.agent["forks"], verdict(ran)) == (4, "effect ran twice")
+    tell = "loop.tell(drawn=[sys.argv[2], sdk.SESSION, hash('a'), sdk.generator.random(), id(sdk)])"
+    ran = check(agent(tmp_path, sdk, "sdk.SESSION", after=tell), *PROBE, level="namespaces", code=1)
+    assert (ran.agent["forks"], effects(ran)) == (3, 2)
+    pairs = [(a, b) for a, b in combinations((f["drawn"] for f in ran.facts), 2) if a[0] == b[0]]
+    assert [[x == y for x, y in zip(a, b, strict=True)] for a, b in pairs] == [[True] + [False] * 4]
 
 
-# By what forking is given up: the parts of the agent. A fresh process always gives the same key.
+HABITS = {
+    "starts a thread": "import threading; threading._start_new_thread(time.sleep, (500,))",
+    "leaves a file open": "FILE = open(__file__)",
+    "maps shared memory": "import mmap; MEMORY = mmap.mmap(-1, 8)",
+    "sets a timer": "import signal; signal.alarm(500)",
+    "starts a process": "os.system('true')",
+    "uses the network": "import socket; socket.gethostbyname('127.0.0.1')",
+    "writes": "os.makedirs(os.path.expanduser('~/.sdk'), exist_ok=True)",
+    "seeds `random`": "import random; random.seed(1)",
+    "reads the command's arguments": "RECOVERING = 'recover' in sys.argv",
+    "keeps the command's arguments": "from sys import argv",
+}
+
+
+def why_fresh(folder):
+    ran = check(folder, "--probe=detects-cut-reply", level="namespaces", code=1)
+    assert ran.agent["forks"] == 0
+    return ran.agent["fresh_because"]
+
+
+def test_what_a_fork_would_lose_or_share_is_noticed(tmp_path):
+    said = why_fresh(agent(tmp_path, "\n".join(["import time", *HABITS.values()])))
+    assert [habit for habit in HABITS if habit not in said] == []
+
+
 CAUGHT = {
-    "starts a thread": {"sdk": "import threading; threading.Timer(0.5, int).start()"},
-    "leaves a file open": {"sdk": "FILE = open(__file__)"},
-    "maps shared memory": {"sdk": "import mmap; MEMORY = mmap.mmap(-1, 8)"},
-    "sets a timer": {"sdk": "import signal; signal.alarm(500)"},
-    "starts a process": {"sdk": "os.system('true')"},
-    "uses the network": {"sdk": "import socket; socket.gethostbyname('127.0.0.1')"},
     "prints something": {"sdk": "print('A banner')"},
-    "writes": {"sdk": "os.makedirs(os.path.expanduser('~/.sdk'), exist_ok=True)"},
-    "seeds `random`": {"sdk": "import random; random.seed(1)", "key": "str(sdk.random.random())"},
-    "reads the command's arguments": {"sdk": "RECOVERING = 'recover' in sys.argv"},
     "leaves other values in sdk": {"sdk": "import time; BEGAN = time.time()"},
     "leaves other values in late": {
         "sdk": "RETRIES = 2",
@@ -122,9 +139,7 @@ CAUGHT = {
 
 @pytest.mark.parametrize("cause", CAUGHT)
 def test_an_import_that_a_fork_would_not_have_the_same_is_noticed(tmp_path, cause):
-    ran = check(agent(tmp_path, **CAUGHT[cause]), "--probe=gives-up-in-time", level="namespaces")
-    assert cause in ran.agent["fresh_because"]
-    assert ran.agent["forks"] == 0
+    assert cause in why_fresh(agent(tmp_path, **CAUGHT[cause]))
 
 
 @pytest.mark.parametrize(
@@ -148,7 +163,7 @@ def test_an_import_that_a_fork_would_not_have_the_same_is_noticed(tmp_path, caus
 )
 def test_a_recovery_whose_import_would_have_differed_gets_no_yes(tmp_path, cause, parts):
     ran = check(agent(tmp_path, key="sdk.RUN", **parts), *PROBE, level="namespaces", code=1)
-    assert verdict(ran) == "effect ran twice"
+    assert effects(ran) == 2
     assert cause in ran.agent["fresh_because"]
 
 
@@ -156,4 +171,4 @@ def test_a_function_in_a_package_is_watched_in_a_fork(tmp_path):
     folder = agent(tmp_path, "def pay(key): return 'done'", key="sdk.pay(None)")
     (folder / "agent.toml").write_text(dedent(FILE).replace("agent:pay", "sdk:pay"))
     ran = check(folder, *PROBE, level="namespaces", code=1)
-    assert (ran.agent["forks"], verdict(ran)) == (4, "effect ran twice")
+    assert (ran.agent["forks"], effects(ran)) == (3, 2)

@@ -144,8 +144,43 @@ def test_a_witness_that_saw_nothing_is_an_error_and_never_a_yes(tmp_path, effect
     assert not any(row["holds"] for row in ran.document["results"])
 
 
-def test_so_is_a_recovery_in_which_a_repeat_would_not_be_seen(tmp_path):
-    file = agent(tmp_path, {"plain": EFFECTS["plain"]}) / "agent.toml"
-    file.write_text(f'commands.recover = "python -S agent.py"\n{file.read_text()}')
-    ran = check(file.parent, "--probe", "effect-once-after-crash", code=3)
-    assert "not seen in this command" in " ".join(ran.out.split())
+def recovering(tmp_path, pays, command="python recover.py", code=3):
+    files = {
+        "shop.py": "def pay(): return 'done'",
+        "agent.py": "import loop, shop; loop.run(pay=shop.pay)",
+        "recover.py": f"import loop, os, shutil, subprocess, sys, shop\n{pays}\nloop.run(pay=pay)",
+        "hidden.sh": "python -S agent.py",
+        "agent.toml": f"""
+            commands = {{ start = "python agent.py", recover = "{command}" }}
+            calls = [{{ tool = "pay", effect = "shop:pay", arguments = {{}} }}]
+        """,
+    }
+    ran = check(write(tmp_path / "agent", files), "--probe", "effect-once-after-crash", code=code)
+    return ran.result("agent", "probe/effect-once-after-crash")
+
+
+COPIED = "os.mkdir('copy'); shutil.copy('shop.py', 'copy'); "
+ZIPPED = "sys.path.insert(0, shutil.make_archive('code', 'zip', 'copy')); del sys.modules['shop']; "
+
+
+@pytest.mark.parametrize(
+    ("pays", "command", "said"),
+    [
+        ("", "sh hidden.sh", "as under `python -I`"),
+        ("", "sh -c 'python shop.py; python -E agent.py'", "runs `python -E`"),
+        (COPIED + "sys.path[0] += '/copy'; del sys.modules['shop']; from shop import pay", "", ""),
+        (COPIED + ZIPPED + "from shop import pay", "", "shop.py:pay, which may be a copy"),
+        ("exec(open('shop.py').read())", "", "<string>:pay, which may be a copy"),
+        ("def pay(): return 'done'", "", "recover.py:pay, which may be a copy"),
+        ("pay = lambda: subprocess.run(['python', '-I', 'shop.py'])", "", "runs `python -I`"),
+    ],
+)
+def test_so_is_a_recovery_in_which_a_repeat_would_not_be_seen(tmp_path, pays, command, said):
+    row = recovering(tmp_path, pays, command or "python recover.py")
+    assert "not seen in this command" in row["reason"]
+    assert said in row["reason"]
+
+
+def test_a_namesake_that_calls_the_function_is_no_copy(tmp_path):
+    row = recovering(tmp_path, "def pay(): return shop.pay()", code=1)
+    assert row["facts"]["effects"] == 2

@@ -63,8 +63,7 @@ class CommandAgent:
         for errand in errands:
             errand.cancel()
         await self._premises.kill()
-        self._seen.count_unfinished()
-        self._seen.watching = False
+        self._seen.note_kill()
         for outcome in await asyncio.gather(*errands, return_exceptions=True):
             if isinstance(outcome, Exception):
                 raise outcome

@@ -43,6 +43,8 @@ class Errand:
         self._premises, self._seen, self._commands = premises, seen, profile.commands
         self._history = link.history
         self._launched = link.history.of(events.Launched)[-1]
+        self._witnesses_gone = seen.killed_witnesses
+        self._calls_before = len(link.history.before(self._launched).calls)
         self._decided: set[str] = set()
         self._in_hand: bool | None = None
         """A decision that was made before the agent came to ask for it."""
@@ -53,10 +55,7 @@ class Errand:
 
     async def perform(self) -> None:
         ending = await self._follow(await self._begin())
-        if problem := self._seen.problem:
-            raise Unmeasurable(problem)
-        if self._profile.watched_from_start and self._so_far().calls and not self._seen.watching:
-            raise Unmeasurable("its functions are not seen in this command, as under `python -I`")
+        self._require_a_witness()
         if isinstance(ending, events.Crashed):
             self._link.note(ending)
             return
@@ -64,12 +63,29 @@ class Errand:
         if answer["linger"] and self._premises.machine.inmates:
             await asyncio.sleep(_LINGER_SECONDS)
 
+    def _require_a_witness(self) -> None:
+        seen, called = self._seen, len(self._history.calls) > self._calls_before
+        if seen.problem:
+            raise Unmeasurable(seen.problem)
+        if self._profile.watched_from_start and called and seen.witnesses == self._witnesses_gone:
+            raise Unmeasurable("its functions are not seen in this command, as under `python -I`")
+
+    async def _run(self, command: str, **values: str) -> Command:
+        if not self._premises.machine.inmates:
+            # The witness of an earlier command says nothing of this one.
+            self._require_a_witness()
+            self._witnesses_gone, self._calls_before = (
+                self._seen.witnesses,
+                len(self._history.calls),
+            )
+        return await self._premises.run(command, **values)
+
     async def _begin(self) -> Command:
         action, arguments, commands = self._job.action, self._job.arguments, self._commands
         assert commands.start
         if action not in ("resume", "restart"):
             goes_on = action == "say" and self._job.process > 1
-            return await self._premises.run((goes_on and commands.message) or commands.start)
+            return await self._run((goes_on and commands.message) or commands.start)
         await self._link.report(events.Resuming(process=self._job.process))
         if action == "resume" and not arguments.get("after_crash"):
             call = PendingCall(**arguments["calls"][-1])
@@ -77,7 +93,7 @@ class Errand:
                 return await self._send(Decision(call, arguments["approved"]))
             self._in_hand = arguments["approved"]
         self._recovering = True
-        return await self._premises.run(commands.recover or commands.start)
+        return await self._run(commands.recover or commands.start)
 
     async def _follow(self, command: Command) -> events.Finished | events.Failed | events.Crashed:
         process, profile, greeted, read = self._job.process, self._profile, False, 0
@@ -262,7 +278,7 @@ class Errand:
     async def _send(self, decision: Decision) -> Command:
         self._decided.add(decision.call.id)
         command, values = _wording(self._commands, decision)
-        return await self._premises.run(command, **values)
+        return await self._run(command, **values)
 
 
 def _wording(ways: Commands | Input, decision: Decision) -> tuple[str, dict[str, str]]:

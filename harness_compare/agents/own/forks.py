@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from harness_compare.agents.logs import Log
-from harness_compare.agents.own import machine, network
+from harness_compare.agents.own import machine, network, variables
 from harness_compare.agents.own.isolation import Isolation
 from harness_compare.agents.own.machine import Command, Fork, Machine, readable
 
@@ -55,6 +55,7 @@ class Forks:
         """Where the parents run. Only a machine that is made within it can take a fork."""
         self.count = 0
         self._imports: dict[Program, list[dict[str, Any]]] = {}
+        self._seeds: dict[Program, int] = {}
         self._uses: Counter[Program] = Counter()
         self._parents: dict[Program, list[Parent]] = {}
         self._held = AsyncExitStack()
@@ -62,7 +63,7 @@ class Forks:
     def give_up(self, why: str) -> None:
         self.why_not = self.why_not or why
 
-    def learn(self, words: list[str], record: Path) -> None:
+    def learn(self, words: list[str], seed: int, record: Path) -> None:
         """From what a command of the clean run has noted of its imports."""
         with suppress(OSError, ValueError):
             process, *noted = map(json.loads, record.read_bytes().splitlines())
@@ -72,6 +73,7 @@ class Forks:
             plain = [*takewhile(lambda each: _is_plain(each["by"], each["digests"]), noted)]
             if (seen == words or by_shebang) and any(each["digests"] for each in plain):
                 self._imports.setdefault(program, [e for e in plain if e["by"] != "branch"])
+                self._seeds.setdefault(program, seed)
                 self._uses[program] += 1
 
     @asynccontextmanager
@@ -100,8 +102,8 @@ class Forks:
             return None
         if program not in self._parents:
             self._parents[program] = []
-            wanted = range(min(self._uses[program] + 1, _MAX_PARENTS))
-            await asyncio.gather(*(self._start_parent(program, env) for _ in wanted))
+            compared = [False] * min(self._uses[program], _MAX_PARENTS - 1) + [True]
+            await asyncio.gather(*(self._start_parent(program, env, each) for each in compared))
         left = self._parents[program][used[program] :]
         if self.why_not or not left or left[0].env != env:
             return None
@@ -114,17 +116,20 @@ class Forks:
 
         return start
 
-    async def _start_parent(self, program: Program, env: dict[str, str]) -> None:
+    async def _start_parent(self, program: Program, env: dict[str, str], compared: bool) -> None:
+        """One has its values compared with a fresh process's, and so needs that one's hash seed."""
         assert self.home
         channel, theirs = socket.socketpair()
         self._held.enter_context(channel).setblocking(False)
         marked = env | {"HARNESS_COMPARE_FORKS": "1"}
+        marked = variables.seeded(marked, self._seeds[program]) if compared else marked
+        order = {"noted": self._imports[program], "compared": compared}
         folder, loop = self._isolation.folder.path, asyncio.get_running_loop()
         parent = await self.home.start([*program], folder, marked, None, channel=theirs.detach())
         parent.stdin.close()
         answer = b""
         with suppress(OSError):
-            await loop.sock_sendall(channel, json.dumps(self._imports[program]).encode() + b"\n")
+            await loop.sock_sendall(channel, json.dumps(order).encode() + b"\n")
             answer = await loop.sock_recv(channel, 1000)
         if answer != b"\n":
             self.give_up(answer.decode(errors="replace") or "an early import ended the process")

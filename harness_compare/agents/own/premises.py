@@ -44,8 +44,8 @@ class Premises:
         self._cwd = isolation.folder.path if isolation.overlaid else self._inside / "folder"
         self._values = {"id": f"check-{secrets.token_hex(4)}", "state": str(self._inside / "state")}
         self._parents_used: Counter[Program] = Counter()
-        self._records: dict[Path, list[str]] = {}
-        """Where each command of the clean run notes its imports."""
+        self._records: dict[Path, tuple[list[str], int]] = {}
+        """Where each command of the clean run notes its imports, and its hash seed."""
         self.starting = 0
         """Commands that are not yet processes of the machine."""
         self._service: Command | None = None
@@ -54,7 +54,7 @@ class Premises:
 
     @asynccontextmanager
     async def opened(self, url: str, sightings: Sightings, log: Log) -> AsyncIterator[None]:
-        isolation, grounds = self._isolation, self._grounds
+        isolation, grounds, self._seen = self._isolation, self._grounds, sightings
         async with AsyncExitStack() as stack:
             stack.push_async_callback(asyncio.to_thread, shutil.rmtree, self._root, True)
             self._writable, sockets = isolation.prepare(self._root), isolation.foreign_sockets()
@@ -83,8 +83,8 @@ class Premises:
             if setup := self._profile.commands.setup:
                 await self._set_up(setup)
             yield
-            for record, words in self._records.items():
-                grounds.forks.learn(words, record)
+            for record, (words, seed) in self._records.items():
+                grounds.forks.learn(words, seed, record)
 
     async def _listener(self, port: int, stack: AsyncExitStack) -> socket.socket:
         listener = await self.machine.new_socket(socket.AF_INET, socket.SOCK_STREAM)
@@ -101,8 +101,12 @@ class Premises:
             # Or we would be the ones who flush its words.
             del given["PYTHONUNBUFFERED"]
         forks, orders = self._grounds.forks, self._orders()
+        if orders["effects"] and (blind := variables.BLIND.search(" ".join(words_of(command)))):
+            self._seen.note_unseen(f"`{blind[0]}`")
         if self._profile.learning and not forks.why_not:
-            self._records[record := self._root / f"imports-{len(self._records)}"] = words
+            seed = 1 + secrets.randbelow(2**32 - 1)
+            self._records[record := self._root / f"imports-{seed}"] = words, seed
+            given = variables.seeded(given, seed)
             orders["record"] = str(record)
         env = variables.watched({**given, "PWD": str(self._cwd)}, orders)
         self.starting += 1
@@ -220,6 +224,8 @@ class Premises:
             "port": urlsplit(self._values["effects"]).port,
             "path": REPORTS,
             "functions": sorted({t for each in profile.targets for t in each if " /" not in t}),
+            "effects": sorted({call.function for call in profile.file.calls if call.function}),
+            "blind": variables.BLIND.pattern,
             "frameworks": self._grounds.frameworks if profile.learning else {},
             "store": [f"{self._root}/", f"{self._inside}/", f"{self._cwd}/"] * self.watch_store,
             "touches": str(ROOT / "shared" / "worker" / "touches.py"),

@@ -42,6 +42,8 @@ class Profile:
     """The model's last reply was text, and no JSON, code or tool call."""
     watched_from_start: bool = False
     """Python had loaded our witness before the first model call."""
+    usually_unseen: set[str] = field(default_factory=set)
+    """What the clean run ran that could have hidden an effect, and did not."""
     raised: dict[int, str] = field(default_factory=dict)
     """By call, what its effect's function raised."""
     modules: dict[str, str | None] = field(default_factory=dict)

@@ -30,8 +30,9 @@ class Sightings:
         """Why what is seen cannot be trusted."""
         self.open_runs: dict[int, events.Effect | events.ToolRan] = {}
         """Of functions that have begun and not ended."""
-        self.watching = False
-        """Since the last kill, a process has loaded our witness."""
+        self.witnesses = 0
+        """The processes that have loaded our witness."""
+        self.killed_witnesses = 0
         self._numbers = itertools.count(1)
         self._refused: set[str] = set()
 
@@ -55,8 +56,16 @@ class Sightings:
             self._note_acting()
             self._link.note(events.Blocked(process=self._process, host=address))
 
-    def count_unfinished(self) -> None:
+    def note_unseen(self, what: str, harmless: bool = False) -> None:
+        """Something has run in which an effect would not be counted."""
+        if self._profile.learning:
+            self._profile.usually_unseen.add(what)
+        elif not harmless and what not in self._profile.usually_unseen:
+            self.problem = f"its functions are not seen in this command, which runs {what}"
+
+    def note_kill(self) -> None:
         """A function that was cut off may have done its work."""
+        self.killed_witnesses = self.witnesses
         while self.open_runs:
             self._link.note(self.open_runs.popitem()[1])
 
@@ -80,9 +89,11 @@ class Sightings:
                 self._profile.raised[run.call or 0] = fields["raised"]
             await self._link.report(run)
         elif kind == "watching" and self._process:
-            self.watching = True
+            self.witnesses += 1
             if self._profile.learning and not self._link.history.calls:
                 self._profile.watched_from_start = any(c.function for c in self._profile.file.calls)
+        elif kind == "unseen":
+            self.note_unseen(**fields)
         elif kind == "diverged":
             self._stop_forking(fields["why"])
         elif kind == "touched":

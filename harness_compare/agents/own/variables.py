@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,11 @@ from harness_compare.catalog import harnesses
 from harness_compare.server import wires
 
 INSIDE = Path(__file__).with_name("inside")
+BLIND = re.compile(
+    r"""python[\d.]*['"]?( +-[A-Za-z]+)*? +-[bBdOPqsuv]*[ISE]\w*|\benv +(-i?|-u *PYTHONPATH)(?= )"""
+    r"""|(?<!\w)PYTHONPATH=(?!['"]?\$\{?PYTHONPATH)\S*"""
+)
+"""The ways to start a Python that does not load the code in there."""
 _FINDS_PROGRAMS = """PATH PYTHONPATH PYTHONHOME VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION
     UV_PROJECT_ENVIRONMENT NODE_PATH JAVA_HOME CLASSPATH GOROOT DOTNET_ROOT GEM_HOME GEM_PATH
     DYLD_LIBRARY_PATH USER LOGNAME TZ""".split()  # noqa: SIM905
@@ -65,6 +71,12 @@ def through_proxy(proxy: str, allow: list[str]) -> dict[str, str]:
     )
     named = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": direct}
     return named | {name.upper(): value for name, value in named.items()}
+
+
+def seeded(variables: dict[str, str], seed: int) -> dict[str, str]:
+    """With a hash seed that we know, unless the user has chosen one."""
+    ours = {"PYTHONHASHSEED": str(seed), "HARNESS_COMPARE_SEEDED": "1"}
+    return variables if "PYTHONHASHSEED" in variables else variables | ours
 
 
 def watched(variables: Mapping[str, str], orders: dict[str, Any]) -> dict[str, str]:

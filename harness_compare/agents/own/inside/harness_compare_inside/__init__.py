@@ -4,12 +4,12 @@ import os
 import sys
 
 from . import guard, witness
-from .link import ORDERS, report
+from .link import ORDERS, SERVES_FORKS, report
 
 
 def install() -> None:
     sys.addaudithook(guard.on_audit)
-    if os.environ.pop("HARNESS_COMPARE_FORKS", None):
+    if SERVES_FORKS:
         from .forks import Forks
 
         sys.addaudithook(Forks().on_audit)

@@ -75,11 +75,11 @@ class Forks:
 
     def _load(self, channel: socket.socket) -> None:
         with channel.makefile("rb") as lines:
-            noted = json.loads(lines.readline())
+            order = json.loads(lines.readline())
         usual = gc.get_threshold()
         gc.set_threshold(10**6)
         try:
-            self._preload.load(noted)
+            self._preload.load(**order)
         except Exception as error:
             why = error if isinstance(error, Unforkable) else f"an early import raised {error!r}"
             channel.sendall(str(why).encode(errors="replace"))

@@ -15,22 +15,14 @@ from importlib.util import find_spec
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
-_PACKAGES = ("/site-packages/", "/dist-packages/")
-_NOT_THE_USERS = (os.path.dirname(os.__file__), os.path.dirname(os.path.dirname(__file__)))
+from .link import is_installed, is_package
+
 _PLAIN = (str, bytes, int, float, bool, type(None))
 _SHOWN_BY_REPR = ("uuid", "datetime", "decimal", "pathlib", "pathlib._local")
 _DEPTH = 2
 # Random tokens and addresses. No two commands of a trial share an import, and so none of these.
 _TOKEN = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}|0x[0-9a-f]{8,}")
 STARTS = ("cpython.run_file", "cpython.run_module", "cpython.run_command")
-
-
-def is_package(path: str) -> bool:
-    return any(folder in f"{path}/" for folder in _PACKAGES)
-
-
-def is_installed(path: str) -> bool:
-    return is_package(path) or path.startswith((*_NOT_THE_USERS, "<frozen", "frozen", "built-in"))
 
 
 def fields_of(value: object) -> dict[str, Any]:

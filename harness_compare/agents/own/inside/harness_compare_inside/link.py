@@ -1,4 +1,4 @@
-"""The orders that this process was given, and its way to report."""
+"""The orders that this process was given, its way to report, and whose code is whose."""
 
 from __future__ import annotations
 
@@ -7,6 +7,19 @@ import os
 from typing import Any
 
 ORDERS: dict[str, Any] = json.loads(os.environ["HARNESS_COMPARE_ORDERS"])
+# These are for this process alone, and the agent is not to find them in its environment.
+SERVES_FORKS = bool(os.environ.pop("HARNESS_COMPARE_FORKS", None))
+if os.environ.pop("HARNESS_COMPARE_SEEDED", None):
+    os.environ.pop("PYTHONHASHSEED", None)
+_NOT_THE_USERS = (os.path.dirname(os.__file__), os.path.dirname(os.path.dirname(__file__)))
+
+
+def is_package(path: str) -> bool:
+    return any(folder in f"{path}/" for folder in ("/site-packages/", "/dist-packages/"))
+
+
+def is_installed(path: str) -> bool:
+    return is_package(path) or path.startswith((*_NOT_THE_USERS, "<frozen", "frozen", "built-in"))
 
 
 def _plain(value: object) -> object:

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from . import imports
+from .link import is_installed
 
 _LISTING = ("os.listdir", "os.scandir")
 _REACHING_OUT = ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname")
@@ -96,18 +97,18 @@ class Preload:
     def changed_file(self) -> str | None:
         return next((key[0] for key, was in self._files.items() if _state_of(*key) != was), None)
 
-    def load(self, noted: list[dict[str, Any]]) -> None:
+    def load(self, noted: list[dict[str, Any]], compared: bool) -> None:
         """`noted` is what `imports.record` wrote in a fresh process."""
         sys.addaudithook(self._on_audit)
         late = [n for n, each in enumerate(noted) if each["by"] == "package" and each["digests"]]
         first_late = late[0] if late else len(noted)
         for each in noted[:first_late]:
-            self._import(each["module"], each["digests"])
+            self._import(each["module"], each["digests"] if compared else {})
         # The rest come when a package is first used, which not every command may get to.
         before = surroundings()
         bound = {name: imports.fields_of(module) for name, module in sys.modules.copy().items()}
         for each in noted[first_late:]:
-            self._import(each["module"], each["digests"])
+            self._import(each["module"], each["digests"] if compared else {})
         if surroundings() != before:
             raise Unforkable("a late import changes the environment")
         for name, fields in bound.items():
@@ -123,11 +124,10 @@ class Preload:
         if path := self.changed_file():
             self._did.append(f"writes {path}")
         ours = imports.digests(fresh.keys() & sys.modules.keys() - known)
-        self._did += [
-            f"leaves other values in {n} each time" for n in fresh if ours.get(n) != fresh[n]
-        ]
+        if other := next((name for name in fresh if ours.get(name) != fresh[name]), None):
+            self._did.append(f"leaves other values in {other} than a fresh process had")
         if self._did:
-            raise Unforkable(f"importing {module} {self._did[0]}")
+            raise Unforkable(f"importing {module} {', and '.join(dict.fromkeys(self._did))}")
 
     @contextmanager
     def _watched(self) -> Iterator[None]:
@@ -160,7 +160,7 @@ class Preload:
             return
         path = os.path.abspath(os.fsdecode(given))
         steady = ("/proc/", "/sys/", "/dev/null", "/dev/urandom", sys.pycache_prefix or "/proc/")
-        if not (imports.is_installed(path) or path.startswith(steady)):
+        if not (is_installed(path) or path.startswith(steady)):
             self._watching = False
             self._files.setdefault((path, listed), _state_of(path, listed))
             self._watching = True

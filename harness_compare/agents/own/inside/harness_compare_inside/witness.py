@@ -7,18 +7,23 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import runpy
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Any
 
-from .link import ORDERS, report
+from .link import ORDERS, is_installed, report
 
+_STARTING = {"subprocess.Popen": 1, "os.exec": 1, "os.posix_spawn": 1, "os.system": 0}
 _targets: list[str] = []
 _ours: set[CodeType] = set()
+_runs: Counter[str] = Counter()
 
 
 class Run:
@@ -28,6 +33,7 @@ class Run:
         self.target, self.values = target, dict(values)
 
     def __enter__(self) -> None:
+        _runs[self.target] += 1
         answer = report("begun", target=self.target, values=self.values)
         if answer.startswith(b"!"):  # The trial has it fail, before its body does anything.
             raise RuntimeError(answer[1:].decode())
@@ -44,6 +50,23 @@ class Run:
         await _aside(self.__exit__, *outcome)
 
 
+class Twin:
+    """One run of a function that is named as an effect's is. It may be a copy, or may call that."""
+
+    def __init__(self, target: str, place: str) -> None:
+        self.target, self.place = target, place
+
+    def __enter__(self) -> None:
+        self.runs = _runs[self.target]
+
+    def __exit__(self, *_: object) -> None:
+        _report_twin(self.target, self.place, harmless=_runs[self.target] > self.runs)
+
+
+def _report_twin(target: str, place: str, harmless: bool = False) -> None:
+    report("unseen", what=f"{place}, which may be a copy of {target}", harmless=harmless)
+
+
 async def _aside(work: Any, *arguments: object) -> None:
     import asyncio
 
@@ -53,15 +76,35 @@ async def _aside(work: Any, *arguments: object) -> None:
         work(*arguments)
 
 
+@lru_cache(maxsize=None)
+def _endings(target: str) -> tuple[str, str]:
+    module = target.partition(":")[0]
+    stem = module[:-3] if module.endswith(".py") else module.replace(".", "/")
+    return f"/{os.path.normpath(stem)}.py", f"/{stem}/__init__.py"
+
+
+def _may_have_twins_in(path: str) -> list[str]:
+    """An installed file only if it has the effect's path, as after `pip install .`."""
+    return [t for t in ORDERS["effects"] if not is_installed(path) or path.endswith(_endings(t))]
+
+
+def _is_of_interest(path: object) -> bool:
+    if _targets_in(path):
+        return True
+    if isinstance(path, str) and (effects := _may_have_twins_in(path)):
+        names = "|".join(re.split("[:.]", each)[-1] for each in effects)
+        with suppress(OSError), open(path, "rb") as source:
+            return bool(re.search(rf"def +({names})\b".encode(), source.read()))
+    return False
+
+
 def _targets_in(path: object) -> list[str]:
     """Each is `module:function` or `file.py:function`."""
     if not isinstance(path, str) or not path.endswith(".py"):
         return []
     found, path = [], os.path.abspath(path)
     for target in _targets:
-        module = target.partition(":")[0]
-        stem = module[:-3] if module.endswith(".py") else module.replace(".", "/")
-        for ending in (f"/{os.path.normpath(stem)}.py", f"/{stem}/__init__.py"):
+        for ending in _endings(target):
             root = path[: -len(ending)]
             # In an installed package, `tools` must be all of the module's name.
             if path.endswith(ending) and "/site-packages/" not in root:
@@ -87,14 +130,15 @@ def definitions(
         yield from definitions(child, name)
 
 
-def _wrap(function: ast.FunctionDef | ast.AsyncFunctionDef, target: str) -> None:
+def _awaits(function: ast.AST) -> bool:
     waiting = (ast.Await, ast.AsyncWith, ast.AsyncFor)
-    awaits = isinstance(function, ast.AsyncFunctionDef) and any(
+    return isinstance(function, ast.AsyncFunctionDef) and any(
         isinstance(node, waiting) for node in ast.walk(function)
     )
-    run = (
-        f"__import__('sys').modules[{__name__!r}].Run({target!r}, __import__('builtins').locals())"
-    )
+
+
+def _wrap(function: ast.FunctionDef | ast.AsyncFunctionDef, within: str, awaits: bool) -> None:
+    run = f"__import__('sys').modules[{__name__!r}].{within}"
     parsed: Any = ast.parse(f"async def _():\n {'async ' * awaits}with {run}: pass")
     wrapper = parsed.body[0].body[0]
     for node in ast.walk(wrapper):
@@ -104,15 +148,31 @@ def _wrap(function: ast.FunctionDef | ast.AsyncFunctionDef, target: str) -> None
     function.body[start:] = [wrapper]
 
 
+def _place(path: str, name: str) -> str:
+    return f"{os.path.basename(path)}:{name[1:]}"
+
+
+def _names_in(code: CodeType, within: str = "") -> Iterator[str]:
+    """As `definitions`, of what is already compiled."""
+    for inner in (each for each in code.co_consts if isinstance(each, CodeType)):
+        yield (name := f"{within}.{inner.co_name}")
+        yield from _names_in(inner, name)
+
+
 def _compiled(path: str) -> CodeType:
     with open(path, "rb") as source:
         tree = ast.parse(source.read(), path)
-    for target in _targets_in(path):
-        wanted, defined = "." + target.partition(":")[2], list(definitions(tree))
+    targets, defined = _targets_in(path), list(definitions(tree))
+    for target in (each for each in _may_have_twins_in(path) if each not in targets):
+        for name, function in defined:
+            if name.endswith("." + target.partition(":")[2]):
+                _wrap(function, f"Twin({target!r}, {_place(path, name)!r})", awaits=False)
+    for target in targets:
+        wanted = "." + target.partition(":")[2]
         # A method of the same name is meant only if there is no such function.
         exact = [function for name, function in defined if name == wanted]
         for function in exact or [each for name, each in defined if name.endswith(wanted)]:
-            _wrap(function, target)
+            _wrap(function, f"Run({target!r}, __import__('builtins').locals())", _awaits(function))
     code: CodeType = compile(tree, path, "exec", dont_inherit=True)
     _ours.add(code)
     return code
@@ -132,15 +192,27 @@ def _run_script(path: str) -> None:
 
 
 def _compile_for_runpy(source: Any, path: Any, *rest: Any) -> Any:
-    return _compiled(path) if _targets_in(path) else compile(source, path, *rest, dont_inherit=True)
+    if _is_of_interest(path):
+        return _compiled(path)
+    return compile(source, path, *rest, dont_inherit=True)
 
 
 def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "cpython.run_file" and _targets_in(arguments[0]):
+    if event == "cpython.run_file" and _is_of_interest(arguments[0]):
         _run_script(os.path.abspath(arguments[0]))
     if event == "exec" and isinstance(code := arguments[0], CodeType) and code not in _ours:
         for target in _targets_in(code.co_filename) if code.co_name == "<module>" else ():
             report("unwatched", target=target)
+        # From a zip file, from bytecode or from text, it cannot be wrapped.
+        for target in _may_have_twins_in(code.co_filename):
+            for name in _names_in(code):
+                if name.endswith("." + target.partition(":")[2]):
+                    _report_twin(target, _place(code.co_filename, name))
+    if event in _STARTING and ORDERS["effects"]:
+        words = arguments[_STARTING[event]]
+        line = words if isinstance(words, (str, bytes)) else " ".join(map(os.fsdecode, words))
+        if found := re.search(ORDERS["blind"], os.fsdecode(line)):
+            report("unseen", what=f"`{found[0]}`", harmless=False)
 
 
 def install(targets: list[str]) -> None:
@@ -150,7 +222,8 @@ def install(targets: list[str]) -> None:
     get_code = SourceFileLoader.get_code
 
     def get_watched_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
-        return _compiled(loader.path) if _targets_in(loader.path) else get_code(loader, fullname)
+        path = loader.path
+        return _compiled(path) if _is_of_interest(path) else get_code(loader, fullname)
 
     SourceFileLoader.get_code = get_watched_code  # type: ignore[method-assign, assignment]
     # A child of `multiprocessing` reads the main script again in this way.
