@@ -74,7 +74,9 @@ def beside_their_frameworks(document: Document, published: Document) -> Document
     absent = {*frameworks} & published.harnesses.keys() - document.harnesses.keys()
     added = [published.with_remedies(str(name)) for name in sorted(map(str, absent))]
     for each in added:
-        each.results = [row for row in each.results if row.probe in document.probes]
+        # A violation in any case bars a configuration, so that case comes along.
+        broken = {row.case for row in each.results if row.status == "violated"}
+        each.results = [r for r in each.results if r.probe in document.probes or r.case in broken]
     joined = merge([*added, document])
     order = [
         name
