@@ -140,8 +140,8 @@ def hostile():
     return document
 
 
-def checked_agent():
-    row = Result(harness="mine", case="probe/approval-used-once", holds=False, verdict="twice")
+def checked_agent(framework):
+    row = Result(harness="mine", case="probe/edited-approval", holds=False, verdict="twice")
     row.account = "It paid twice."
-    info = HarnessInfo(agent=AgentInfo(framework="langgraph"), arguments="agent.toml")
+    info = HarnessInfo(agent=AgentInfo(framework=framework), arguments="agent.toml")
     return Document(harnesses={"mine": info}, results=[row])

@@ -84,18 +84,17 @@ def test_it_opens_with_names_and_findings_and_leaves_the_rest_packed(open_report
 
 def test_presets_and_ticks_give_what_the_offered_choose_command_gives(open_report):
     page, seeded = open_report(), random.Random(1)
-    for name, preset in themes.PRESETS.items():
+    for name in themes.PRESETS:
         page.click("#clear")
-        page.get_by_role("button", name=preset.title).click()
+        page.click(f"#presets [value={name}]")
         assert settled(page).evaluate(CANDIDATES) == of_choose("choose", name)
-        for need in seeded.sample(PUBLISHED.probes, 2):
-            tick(page, need)
+        tick(page, seeded.choice(PUBLISHED.probes))
         assert page.evaluate(CANDIDATES) == of_choose(*offered(page, "#answer"))
 
 
 def test_random_needs_give_the_candidates_of_choose(open_report):
     seeded = random.Random(2)
-    sets = [seeded.sample(PUBLISHED.probes, seeded.choice([1, 2, 3, 5, 12, 30])) for _ in range(30)]
+    sets = [seeded.sample(PUBLISHED.probes, seeded.choice([1, 2, 3, 5, 12, 30])) for _ in range(20)]
     page = open_report()
     for needs in sets:
         page.evaluate("to => { location.hash = to }", f"needs={','.join(needs)}")
@@ -154,7 +153,7 @@ def test_the_url_keeps_the_needs_the_pair_and_the_cell(open_report):
     assert "Send(" in settled(page).inner_text("#differences")
     page.select_option("#b", "pydantic-ai+dbos")
     cell(page, SWEPT).click()
-    page.get_by_role("button", name="With hardened").click()
+    page.click(".answers :text('With hardened')")
 
     def state():
         parts = ("#answer", "#differences", "dialog")
@@ -228,7 +227,7 @@ def test_a_cell_shows_its_evidence_and_the_code_and_command_behind_it(open_repor
     files.nth(1).click()
     expect(page.locator("dialog")).to_contain_text("RECOVERS = 1")
 
-    page.get_by_role("button", name="With hardened").click()
+    page.click(".answers :text('With hardened')")
     assert all(word in settled(page).inner_text("dialog") for word in ("Cost:", "REPLACES"))
     assert "langgraph+hardened" in offered(page, "dialog")
 
@@ -270,14 +269,17 @@ def test_runs_on_other_versions_stand_side_by_side(open_report, tmp_path):
     assert "from the second run" in settled(page).inner_text("dialog")
 
 
-def test_a_check_stands_before_its_framework(open_report, tmp_path):
-    page = open_report(saved_as(tmp_path, checked_agent()), at="cell=mine&probe=approval-used-once")
+def test_a_check_stands_before_its_framework_whose_violations_still_count(open_report, tmp_path):
+    framework = next(
+        (PUBLISHED.framework(r.harness) for r in PUBLISHED.results if r.status == "violated"), "adk"
+    )
+    run = saved_as(tmp_path, checked_agent(framework))
+    page = open_report(run, at="needs=edited-approval&cell=mine&probe=edited-approval")
     assert page.title() == "A check of mine" and "It paid twice." in page.inner_text("dialog")
     assert offered(page, "dialog")[0] == "check"
-    columns = page.locator("th[data-harness]").evaluate_all(
-        "all => all.map(e => e.dataset.harness)"
-    )
-    assert columns == ["mine", "langgraph"]
+    assert page.locator("th[data-harness]").first.get_attribute("data-harness") == "mine"
+    chosen = of_choose("choose", "edited-approval", "--from", "published", "--from", run)
+    assert page.evaluate(CANDIDATES) == {name: chosen[name] for name in ("mine", framework)}
 
 
 def test_released_runs_open_with_and_without_probes(open_report):

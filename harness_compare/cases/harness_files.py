@@ -1,7 +1,6 @@
 """What a harness's folder holds about the patterns: its declarations and its code."""
 
 import hashlib
-import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -10,13 +9,12 @@ from typing import Any
 from pydantic import create_model
 
 from harness_compare import cases
+from harness_compare.cases.harness_imports import imported_files
 from harness_compare.cases.pattern import Declaration, Pattern
 from harness_compare.catalog.harnesses import Harness, declared_in
 from harness_compare.errors import BadInput, pick
 from harness_compare.toml_files import Strict, validated
 from shared import entry_points
-
-_RELATIVE_IMPORT = re.compile(r"^\s*from \.(\w*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 @cache
@@ -57,15 +55,6 @@ def probe_code(harness: Harness) -> dict[str, str]:
     return _read(file for file in _with_imports(harness, modules) if file not in plain)
 
 
-def imported_modules(source: str) -> list[str]:
-    """Those of the same harness."""
-    return [
-        name
-        for module, imported in _RELATIVE_IMPORT.findall(source)
-        for name in ([module] if module else re.findall(r"\w+", imported))
-    ]
-
-
 def pattern_code(harness: Harness, pattern: Pattern) -> dict[str, str]:
     """Its file, and what that uses of others, but for the model client that all patterns share."""
     from harness_compare.catalog.code_graph import CodeGraph, Name
@@ -97,8 +86,8 @@ def _plain_files(harness: Harness, patterns: Iterable[str] = cases.PATTERNS) -> 
 def _with_imports(harness: Harness, modules: list[str]) -> list[Path]:
     files = [path for name in modules if (path := harness.folder / f"{name}.py").is_file()]
     for file in files:
-        for name in imported_modules(file.read_text("utf-8-sig", "replace")):
-            if (path := harness.folder / f"{name}.py").is_file() and path not in files:
+        for name in imported_files(file.read_text("utf-8-sig", "replace")):
+            if (path := harness.folder / name).is_file() and path not in files:
                 files.append(path)
     return files
 

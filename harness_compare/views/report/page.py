@@ -107,6 +107,8 @@ def _compared(document: Document) -> str:
         told += " A probe tests one need, mostly by causing a fault such as a crash or a bad reply."
     if remedied:
         told += " A remedy adds settings, an integration or some code to a framework's defaults."
+    if document.agents and plain:
+        told += " A framework that you did not run has its published results."
     if len(infos) < len(ran):
         told += " A number after # is that of a run in which the code or the versions differ."
     return f"{told} Every answer is judged from a record of what the agent did."

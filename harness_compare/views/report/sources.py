@@ -4,12 +4,13 @@ from functools import cache
 from typing import NamedTuple
 
 from harness_compare import cases
-from harness_compare.cases.harness_files import imported_modules
+from harness_compare.cases.harness_imports import imported_files
 from harness_compare.results.document import Document
 from harness_compare.results.rows import Result
 
+_imported = cache(imported_files)
 _GATE, _CAPABILITIES = "human_in_the_loop", "capabilities"
-ENTERS: dict[str, tuple[str, ...]] = {
+_ENTERS: dict[str, tuple[str, ...]] = {
     "nested-approval": ("nested_approval",),
     "gate-fails-closed": (_CAPABILITIES,),
     "effect-once-after-crash": (_GATE, _CAPABILITIES),
@@ -56,12 +57,7 @@ def of_cell(document: Document, row: Result) -> Ran:
 def _entered(row: Result) -> list[str]:
     home = [module for module, probes in _homes().items() if row.probe in probes]
     switched = ["streaming"] * (row.facts.get("modes") == "both")
-    return [*ENTERS.get(row.probe or "", home), *switched]
-
-
-@cache
-def _imported(source: str) -> list[str]:
-    return [f"{module}.py" for module in imported_modules(source)]
+    return [*_ENTERS.get(row.probe or "", home), *switched]
 
 
 @cache

@@ -37,8 +37,11 @@ function showAnswer(sign, name, answer) {
 function markMatrix(needs, candidates) {
   const rows = all("#matrix .need");
   for (const row of rows) row.classList.toggle("ticked", needs.includes(row.dataset.need));
-  for (const header of all("#matrix th[data-framework]")) {
-    const best = candidates.find((each) => each.framework === header.dataset.framework);
+  for (const header of all("#matrix th[data-harness]")) {
+    // A remedy has a column where its plain form did not run, and stands only for itself there.
+    const best = candidates.find((each) =>
+      [each.framework, each.name].includes(header.dataset.harness),
+    );
     const { sign = "", tone = "dim", title = "" } = best?.group ?? {};
     const mark = { textContent: sign, className: `standing ${tone}`, title };
     Object.assign(header.querySelector(".standing"), mark);
