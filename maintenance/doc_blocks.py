@@ -19,7 +19,6 @@ from harness_compare.views import harness_notes as notes
 from harness_compare.views.blocks import Block, Cell, Column, Paragraph, Table, Verbatim, cell
 from harness_compare.views.findings import findings
 
-PAYMENT_NEEDS = themes.PRESETS["moves-money"].needs
 _MECHANISMS = {"fan_out": "fan-out", "gate": "gate", "gate_kind": "kind", "store": "stored by"}
 
 
@@ -83,7 +82,7 @@ def listing(path: str) -> str:
 
 def paying_once(whole: Document) -> Iterator[Block]:
     rows: list[list[Cell | str]] = []
-    for each in choice.candidates(whole, PAYMENT_NEEDS):
+    for each in choice.candidates(whole, themes.PRESETS["moves-money"].needs):
         remedy = whole.info(each.configuration).remedy
         missed = [need for need, row in each.evidence.items() if not (row and row.holds)]
         missed += [f"{row.probe or row.case} (violated)" for row in each.violations]

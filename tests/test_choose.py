@@ -6,7 +6,6 @@ import pytest
 from support import PROBES, compare, compare_json
 
 from harness_compare.cases.themes import PRESETS, THEMES
-from maintenance.doc_blocks import PAYMENT_NEEDS
 
 NEEDS = ["--need", "parallel-fan-out", "--need", "One_Trace"]
 REMEDY = {"what": "the turbo flag", "source": "https://example.com/turbo"}
@@ -74,7 +73,7 @@ def test_the_published_results_answer_with_nothing_installed(tmp_path):
 
 
 def test_most_frameworks_have_one_configuration_that_pays_once():
-    answer = compare_json("choose", *PAYMENT_NEEDS).document
+    answer = compare_json("choose", "moves-money").document
     assert len({*answer["qualifies"], *answer["with_remedy"]} - {"vanilla"}) >= 8
 
 
