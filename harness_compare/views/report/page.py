@@ -78,8 +78,10 @@ def render(document: Document, runs: Sequence[str] = ()) -> str:
 def _title(document: Document) -> str:
     if document.agents:
         return f"A check of {listed(list(document.agents))}"
-    first, *others = data.families(document) or ["Nothing"]
-    return "Agent frameworks compared" if others else f"Report: {notes.full_name(document, first)}"
+    match list(data.families(document)):
+        case [alone]:
+            return f"Report: {notes.full_name(document, alone)}"
+    return "Agent frameworks compared"
 
 
 def _compared(document: Document) -> str:
