@@ -114,11 +114,11 @@ def _answers(document: Document, name: str) -> Iterator[str]:
     groups: dict[str, list[str]] = {title: [] for title in (_FAILS, _LACKS, _UNKNOWN, _HOLDS)}
     for probe, row in _probed(document, name).items():
         said = escape(probes.explanation(row, with_remedy=False))
-        line = f"{escape(probes.answer(row).brief or '')} **{_need(probe)}**<br>{said}"
+        line = f"**{escape(probes.answer(row).brief or '')} {_need(probe)}**<br>{said}"
         line += _cited(row.source)
         if not row.holds:
-            cures = _cures(document, name, probe)
-            line += f"<br>Holds with {', '.join(cures)}." if cures else "<br>No remedy here holds."
+            cures = ", ".join(_cures(document, name, probe))
+            line += f"<br>Holds with {cures}." if cures else "<br>No remedy here is known to hold."
         groups[_group(row)].append(line)
     for title, lines in groups.items():
         if lines:
@@ -157,9 +157,9 @@ def _about(document: Document, configuration: str, remedy: RemedyInfo) -> Iterat
 
 def _cost(whole: Document, name: str) -> Iterator[str]:
     row = whole.find(name, SCORECARD)
-    if row is None:
+    baseline = row and whole.find(str(row.facts.get("overhead_over") or whole.baseline), SCORECARD)
+    if not row or not baseline:
         return
-    baseline = whole.find(str(row.facts.get("overhead_over")), SCORECARD) or row
     titles = {pattern.name: pattern.title for pattern in cases.patterns()}
     prefixes = {f"{prefix}_": titles[case.partition("/")[0]] for prefix, case in BY_PATTERN.items()}
     runs: list[list[Cell | str]] = [
