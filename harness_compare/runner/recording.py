@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 
 from harness_compare.agents.logs import Log
 from harness_compare.results import events
@@ -11,6 +12,11 @@ from harness_compare.results.history import History
 MAX_EVENTS = 20_000
 MAX_RECORDED_BYTES = 48 * 2**20
 _THIN_PAST_BYTES = 8 * 2**20
+
+
+@cache
+def _all_fields(kind: type[events.Event]) -> set[str]:
+    return set(kind.model_fields)
 
 
 class Recording:
@@ -32,6 +38,8 @@ class Recording:
         if isinstance(event, events.Request):
             self._bytes[trial] += event.bytes if event.body or event.unparsed else 0
             self._bytes[trial] += len(event.whole_body or "")
+        # Nobody asks which fields were set, and each event's own set would be half its size.
+        event.__pydantic_fields_set__ = _all_fields(type(event))
         self._events[trial] += 1
         self.history.add(event)
         self._listener(event)

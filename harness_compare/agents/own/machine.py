@@ -17,7 +17,7 @@ import psutil
 
 from harness_compare import janitor
 from harness_compare.agents import sandbox
-from harness_compare.agents.activity import family
+from harness_compare.agents.activity import family, linux_threads
 from harness_compare.agents.logs import Log
 from harness_compare.errors import Unmeasurable
 
@@ -107,6 +107,9 @@ class Machine:
 
     @property
     def inmates(self) -> list[psutil.Process]:
+        # The quick way to tell that there is none. The other reads every process of the system.
+        if self.isolated and sum(1 for _ in linux_threads(self.pid)) == self._wardens:
+            return []
         return family([self.pid])[self._wardens :]
 
     async def start(

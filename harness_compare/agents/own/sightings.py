@@ -34,6 +34,7 @@ class Sightings:
         """The processes that have loaded our witness."""
         self.killed_witnesses = 0
         self._numbers = itertools.count(1)
+        self._places: dict[str, int | None] = {}
         self._refused: set[str] = set()
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
@@ -130,11 +131,17 @@ class Sightings:
 
     def _edited(self, place: int) -> dict[str, Any] | None:
         decided = self._link.history.of(events.Decided)
-        return next((d.edited for d in decided[::-1] if self._plan.place_of(d.call) == place), None)
+        return next((d.edited for d in decided[::-1] if self._place_of(d.call) == place), None)
 
     def _asked(self) -> Iterator[tuple[int | None, PendingCall]]:
         """The model's calls with their places in the plan, the latest first."""
-        return ((self._plan.place_of(call), call) for call in self._link.history.latest_asks())
+        return ((self._place_of(call), call) for call in self._link.history.latest_asks())
+
+    def _place_of(self, call: PendingCall) -> int | None:
+        """Each run of each tool looks back over all the calls so far."""
+        if call.id not in self._places:
+            self._places[call.id] = self._plan.place_of(call)
+        return self._places[call.id]
 
     def _note_acting(self) -> None:
         calls = self._link.history.calls
@@ -175,7 +182,7 @@ class Sightings:
     def _likeliest(self, places: list[int], seen: str) -> int:
         """Of calls with one target, a run is of the one whose arguments show, or that is due."""
         history = self._link.history
-        approved = {self._plan.place_of(d.call) for d in history.of(events.Decided) if d.approved}
+        approved = {self._place_of(d.call) for d in history.of(events.Decided) if d.approved}
         due = approved - {effect.call for effect in history.effects()}
 
         def likeness(place: int) -> tuple[int, bool]:
