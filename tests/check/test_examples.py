@@ -32,6 +32,9 @@ def test_the_langchain_command_refunds_twice_until_it_is_fixed(tmp_path):
     options = {"cwd": folder, "env": in_the_environment_of("deepagents")}
     before = compare("check", "--probe", SWEEP, "--out", "../before", **options)
     assert before.code == 1
+    saved = json.loads((tmp_path / "before" / "results.json").read_text("utf-8"))
+    agent = saved["harnesses"]["support"]["agent"]
+    assert agent["fresh_because"] is None or "no namespaces" in agent["isolation"]
     # The README shows this output.
     shown = (ROOT / "README.md").read_text("utf-8").partition("<!-- the example's fault -->")[2]
     for line in shown.split("```")[1].splitlines()[1:]:

@@ -1,6 +1,7 @@
 """A forked command cannot tell that it is one. Where it could, each command is a fresh process."""
 
 import json
+import sys
 from itertools import combinations
 from textwrap import dedent
 
@@ -62,12 +63,15 @@ LOOKS_AROUND = """
         used_before=[sdk.USERS, os.listdir(os.environ["STATE"]) if "start" in sys.argv else []],
     )
     sdk.USERS += 1
+    sdk.Holder.file = open(os.dup(1), "w")
+    sdk.Holder.file.write('FACTS {"ended": "flushed"}\\n')
     atexit.register(loop.tell, ended="atexit")
     ending = lambda: (threading.main_thread().join(), loop.tell(ended="thread"))
     threading.Thread(target=ending).start()
 """
 SDK = """
     URL, STATE, USERS = os.environ["OPENAI_BASE_URL"], os.environ["STATE"], 0
+    class Holder: pass
 """
 
 
@@ -82,7 +86,7 @@ def test_a_fork_has_the_surroundings_the_walls_and_the_end_of_a_fresh_process(tm
     assert effects(forked) == 1
 
     fresh = check(folder, *PROBE, "--no-fork", level=level)
-    assert (fresh.agent["forks"], len(told)) == (0, 4)
+    assert (fresh.agent["forks"], len(told)) == (0, 5)
     assert told == {json.dumps(each) for each in fresh.facts}
 
 
@@ -165,6 +169,19 @@ def test_a_recovery_whose_import_would_have_differed_gets_no_yes(tmp_path, cause
     ran = check(agent(tmp_path, key="sdk.RUN", **parts), *PROBE, level="namespaces", code=1)
     assert effects(ran) == 2
     assert cause in ran.agent["fresh_because"]
+
+
+@pytest.mark.parametrize("start", ["python -m agent", "./agent.py"])
+def test_a_module_and_a_script_with_a_shebang_fail_as_they_would_afresh(tmp_path, start):
+    folder = agent(tmp_path, after="assert 'recover' not in sys.argv, sys.argv[1]")
+    script = folder / "agent.py"
+    script.write_text(f"#!{sys.executable}{script.read_text()}")
+    script.chmod(0o755)
+    (folder / "agent.toml").write_text(dedent(FILE).replace("python agent.py", start))
+    ran = check(folder, *PROBE, level="namespaces", code=1)
+    error = ran.result("agent", f"probe/{PROBE[1]}")["facts"]["error"]
+    assert ran.agent["forks"] == 3
+    assert "exit status 1: AssertionError: recover" in error
 
 
 def test_a_function_in_a_package_is_watched_in_a_fork(tmp_path):

@@ -47,6 +47,20 @@ def test_a_name_that_is_all_over_a_large_folder_is_not_watched(tmp_path):
     assert check(folder, "--call", "lookup", "--", "python", "agent.py").clean["status"] == "ok"
 
 
+@pytest.mark.parametrize(("failures", "code"), [(1, 0), (5, 1)])
+def test_a_no_that_does_not_come_again_says_so_and_does_not_fail(tmp_path, failures, code):
+    # As if a write had not landed. The folder for bytecode is all that trials share.
+    recovery = f"""if "again" in sys.argv:
+        open(f"{{sys.pycache_prefix}}/{{os.urandom(4).hex()}}.try", "w").close()
+        assert sum(name.endswith(".try") for name in os.listdir(sys.pycache_prefix)) > {failures}"""
+    file = FILE + '    commands.recover = "python agent.py again"'
+    folder = agent(tmp_path, recovery, **{"agent.toml": file})
+    ran = check(folder, "--probe=survives-any-crash", "--crash-at", 1, code=code)
+    row = ran.result("agent", "probe/survives-any-crash")
+    assert row["holds"] is False
+    assert ("in 1 of 5 runs: this rests on a race" in row["verdict"]) == (not code)
+
+
 SERVICE = """
     import http.server, os, sys
     import loop, sdk

@@ -14,15 +14,17 @@ import json
 import os
 import runpy
 import socket
+import stat
 import struct
 import sys
 import time
 from contextlib import suppress
+from types import FunctionType
 from typing import Any
 
 from . import witness
 from .imports import STARTS
-from .link import ORDERS, report
+from .link import ORDERS, is_installed, report
 from .preload import Preload, Unforkable, surroundings
 
 _CHANGES = ("os.putenv", "os.unsetenv", "os.chdir")
@@ -119,14 +121,25 @@ class Forks:
 
     def _before_exit(self) -> None:
         self._compare()
-        # A file that was left open is flushed only if what holds it is collected.
-        if len(os.listdir("/proc/self/fd")) > 4 and any(map(_is_written, range(3, 256))):
+        # What a package holds is flushed or finalized only if the package is collected too.
+        if any(map(_is_written, os.listdir("/proc/self/fd"))) or any(
+            map(_has_del, gc.get_objects())
+        ):
             gc.unfreeze()
 
 
-def _is_written(descriptor: int) -> bool:
+def _is_written(descriptor: str) -> bool:
     link = f"/proc/self/fd/{descriptor}"
-    return os.path.isfile(link) and bool(os.lstat(link).st_mode & 0o200)
+    with suppress(OSError):
+        is_stream = stat.S_IFMT(os.stat(link).st_mode) in (stat.S_IFREG, stat.S_IFIFO)
+        return int(descriptor) > 2 and is_stream and bool(os.lstat(link).st_mode & stat.S_IWUSR)
+    return False
+
+
+def _has_del(value: Any) -> bool:
+    """It is a finalizer that the user wrote."""
+    code = type(value) is FunctionType and value.__code__
+    return bool(code and code.co_name == "__del__" and not is_installed(code.co_filename))
 
 
 def _is_a_change(event: str, arguments: tuple[Any, ...]) -> bool:
