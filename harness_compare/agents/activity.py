@@ -36,10 +36,12 @@ def family(pids: Iterable[int]) -> list[psutil.Process]:
     return members
 
 
-def has_idle_core() -> bool:
-    """At this instant. The count of runnable threads includes the one that asks."""
-    _, _, _, runnable_of_all, _ = _read("/proc/loadavg").split() or [b"0"] * 5
-    return int(runnable_of_all.partition(b"/")[0]) <= (os.cpu_count() or 1) + 1
+def idle_cores() -> int:
+    """At this instant, and below zero if threads queue. Only Linux tells: elsewhere it is zero."""
+    if not (load := _read("/proc/loadavg").split()):
+        return 0
+    others_runnable = int(load[3].partition(b"/")[0]) - 1
+    return (os.cpu_count() or 1) - others_runnable
 
 
 class Queueing:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from harness_compare.agents.activity import has_idle_core
+from harness_compare.agents.activity import idle_cores
 from harness_compare.agents.agent import Agent
 from harness_compare.agents.logs import Log
 from harness_compare.results import events, story, texts
@@ -38,7 +38,7 @@ async def _until_it_waits(trial: Trial) -> None:
         await asyncio.sleep(_WAITING_AFTER_SECONDS / 3)
     for _ in range(_RESTS_ON_A_BUSY_MACHINE):
         await trial.rest(_WAITING_AFTER_SECONDS)
-        if has_idle_core():
+        if idle_cores() >= 0:
             return
 
 
