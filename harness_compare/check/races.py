@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from harness_compare.results import events
 from harness_compare.results.history import History
 from harness_compare.results.rows import RACED, Result
+from harness_compare.runner.one_case import badness
 
 _TRIES = 4
 Again = Callable[[int, int | None], Awaitable[Result]]
@@ -17,8 +18,10 @@ def _racing_steps(row: Result) -> list[int]:
 
     At the reply that follows, it is killed in the same place once it has come to rest.
     """
-    broken = [point for point in row.sweep if point.holds is False]
-    at_requests = all(point.step.startswith("model request") for point in broken)
+    broken = [point for point in row.sweep if not point.holds]
+    at_requests = all(
+        point.holds is False and point.step.startswith("model request") for point in broken
+    )
     return [point.number for point in broken] * at_requests
 
 
@@ -41,6 +44,12 @@ async def settle(row: Result, history: History, again: Again) -> None:
     if steps:
         row.facts[RACED] = True
         row.verdict = f"{row.verdict}, in {noes} of {_TRIES + 1} runs: this rests on a race"
+
+
+def weight(row: Result) -> tuple[object, ...]:
+    """To sort by. A no that may not come again must not hide one that does, or an error."""
+    is_steady = RACED not in row.facts and (row.holds is False or row.status != "ok")
+    return is_steady, badness(row)
 
 
 def _held(run: Result) -> bool:

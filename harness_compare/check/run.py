@@ -26,7 +26,7 @@ from harness_compare.results.rows import Result
 from harness_compare.runner import open_files
 from harness_compare.runner.archive import Archive
 from harness_compare.runner.case import Case
-from harness_compare.runner.one_case import CaseRun, badness
+from harness_compare.runner.one_case import CaseRun
 from harness_compare.runner.run import Observer
 from harness_compare.runner.settings import Settings
 from harness_compare.runner.slots import Capacity
@@ -118,9 +118,8 @@ class Check:
         if is_new and row.status == "ok" and not row.repeats:
 
             async def again(number: int, step: int | None) -> Result:
-                return (await self._once(case, plan, f"{variant}.try-{step or 0}-{number}", step))[
-                    0
-                ]
+                tried, _ = await self._once(case, plan, f"{variant}.try-{step or 0}-{number}", step)
+                return tried
 
             await races.settle(row, history, again)
         if case.for_check and (row.status == "violated" or row.holds is False):
@@ -156,7 +155,7 @@ class Check:
             runs = (
                 self._run(case, plan, f".call-{plan.focus}" * (len(plans) > 1)) for plan in plans
             )
-            row = max(await asyncio.gather(*runs), key=badness)
+            row = max(await asyncio.gather(*runs), key=races.weight)
         self._done += 1
         self._observer.advance(self._done + 1, total + 1)
         return row

@@ -42,7 +42,9 @@ class Parent:
                 return False
             await into.order({"adopt": int(pid)}, command.hand_over())
             ticket.setblocking(False)
-            await asyncio.get_running_loop().sock_sendall(ticket, json.dumps(arguments).encode())
+            order = json.dumps(arguments).encode()
+            with suppress(OSError):  # It has been killed, which the warden will tell.
+                await asyncio.get_running_loop().sock_sendall(ticket, order)
         return True
 
 

@@ -11,7 +11,7 @@ ORDERS: dict[str, Any] = json.loads(os.environ["HARNESS_COMPARE_ORDERS"])
 SERVES_FORKS = bool(os.environ.pop("HARNESS_COMPARE_FORKS", None))
 if os.environ.pop("HARNESS_COMPARE_SEEDED", None):
     os.environ.pop("PYTHONHASHSEED", None)
-_NOT_THE_USERS = (os.path.dirname(os.__file__), os.path.dirname(os.path.dirname(__file__)))
+_NOT_THE_USERS = (os.path.dirname(os.__file__), __file__.rpartition("/inside/")[0])
 
 
 def is_package(path: str) -> bool:

@@ -67,7 +67,8 @@ def _state_of(path: str, listed: bool) -> object:
             return sorted(os.listdir(path)) if listed else "folder"
     except (OSError, ValueError):
         return None
-    return found.st_mode, found.st_size, found.st_mtime_ns
+    # Each machine makes its own empty .env.
+    return found.st_mode, found.st_size, found.st_size and found.st_mtime_ns
 
 
 def surroundings() -> object:
