@@ -25,9 +25,9 @@ class Preset(NamedTuple):
 
 _LISTED = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 THEMES: dict[str, list[str]] = {theme: list(own) for theme, own in _LISTED["themes"].items()}
-GUIDES: dict[str, Guide] = {
-    probe: Guide(**guide) for own in _LISTED["themes"].values() for probe, guide in own.items()
-}
+_PROBES = {probe: told for own in _LISTED["themes"].values() for probe, told in own.items()}
+ENTERS: dict[str, list[str]] = {probe: told.pop("enters", []) for probe, told in _PROBES.items()}
+GUIDES: dict[str, Guide] = {probe: Guide(**told) for probe, told in _PROBES.items()}
 PRESETS: dict[str, Preset] = {name: Preset(**each) for name, each in _LISTED["presets"].items()}
 PROBES = list(GUIDES)
 

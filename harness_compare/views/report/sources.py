@@ -4,28 +4,12 @@ from functools import cache
 from typing import NamedTuple
 
 from harness_compare import cases
+from harness_compare.cases import themes
 from harness_compare.cases.harness_imports import imported_files
 from harness_compare.results.document import Document
 from harness_compare.results.rows import Result
 
 _imported = cache(imported_files)
-_GATE, _CAPABILITIES = "human_in_the_loop", "capabilities"
-_ENTERS: dict[str, tuple[str, ...]] = {
-    "nested-approval": ("nested_approval",),
-    "gate-fails-closed": (_CAPABILITIES,),
-    "effect-once-after-crash": (_GATE, _CAPABILITIES),
-    "survives-any-crash": (_GATE, _CAPABILITIES),
-    "stable-call-id": ("call_id", _GATE, _CAPABILITIES),
-    "resumes-fan-out": (_CAPABILITIES,),
-    "concurrency-cap": (_CAPABILITIES,),
-    "falls-back": ("fallback",),
-    "returns-reasoning": (_GATE, "handoff"),
-    "stops-on-cancel": (_CAPABILITIES, "orchestrator_workers", _GATE),
-    "no-effect-after-the-end": (_CAPABILITIES, "assistant", _GATE),
-    "reports-true-usage": (_CAPABILITIES,),
-    "one-trace": (_CAPABILITIES, "orchestrator_workers"),
-}
-"""The modules of a harness that a probe calls, where that is not its pattern's file alone."""
 
 
 class Ran(NamedTuple):
@@ -57,7 +41,7 @@ def of_cell(document: Document, row: Result) -> Ran:
 def _entered(row: Result) -> list[str]:
     home = [module for module, probes in _homes().items() if row.probe in probes]
     switched = ["streaming"] * (row.facts.get("modes") == "both")
-    return [*_ENTERS.get(row.probe or "", home), *switched]
+    return [*(themes.ENTERS.get(row.probe or "") or home), *switched]
 
 
 @cache
