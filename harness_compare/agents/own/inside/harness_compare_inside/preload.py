@@ -114,8 +114,11 @@ class Preload:
             raise Unforkable("a late import changes the environment")
         for name, fields in bound.items():
             now = imports.fields_of(sys.modules.get(name))
-            if key := next((k for k, v in fields.items() if now.get(k) is not v), None):
-                raise Unforkable(f"a late import changes {name}.{key}")
+            for key in (key for key, was in fields.items() if now.get(key) is not was):
+                # A proxy for a submodule gives way to it.
+                is_submodule = now.get(key) is sys.modules.get(f"{name}.{key}", sys)
+                if not is_submodule or callable(fields[key]):
+                    raise Unforkable(f"a late import changes {name}.{key}")
 
     def _import(self, module: str, fresh: dict[str, int]) -> None:
         held, known = _held(), set(sys.modules)
