@@ -39,6 +39,8 @@ _PARTIAL = (
 )
 # The C library asks these unbidden, so a call to one says nothing of the agent.
 _SYSTEM_SOCKET = re.compile(r"/(systemd|nscd|sss|dbus|avahi-daemon)/|^/dev/")
+# Decoys for the decoys of other trials would soon leave no room for the user's sockets.
+_DECOY = re.compile(r"/harness-compare-\w+/\w+/s\d+$")
 _MAX_DECOYS = 32
 
 
@@ -145,9 +147,8 @@ def lay_decoys(
             decoy.accept()[0].close()
 
     laid, loop = {}, asyncio.get_running_loop()
-    for number, path in enumerate([p for p in sockets if not _SYSTEM_SOCKET.search(p)]):
-        if number == _MAX_DECOYS:
-            break
+    telling = [p for p in sockets if not (_SYSTEM_SOCKET.search(p) or _DECOY.search(p))]
+    for number, path in enumerate(telling[:_MAX_DECOYS]):
         decoy = held.enter_context(socket.socket(socket.AF_UNIX))
         with suppress(OSError):  # Its path may be too long.
             decoy.bind(place := str(within / f"s{number}"))
