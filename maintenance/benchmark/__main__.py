@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import os
 import statistics
 import sys
 import tempfile
@@ -9,7 +10,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from harness_compare.catalog import harnesses
+from harness_compare import ROOT
+from harness_compare.catalog import environments, harnesses
+from harness_compare.results import changes, saved
 from harness_compare.runner.slots import usable_cores
 from harness_compare.views import markdown
 from harness_compare.views.blocks import Column, Table
@@ -72,9 +75,33 @@ def matrix(out: Path) -> Iterator[Row]:
     slow = product(
         "probe", "--all", "--no-remedies", "--no-fork", "--jobs", 1, "--out", out
     ).seconds
-    ratio, target = f"{slow / ours.seconds:.1f}x faster", "6x faster, under 240 s"
+    ratio, target = f"{slow / ours.seconds:.1f}x faster", "10x faster"
     yield "The whole probe matrix", f"{ours.seconds:.0f} s", f"{slow:.0f} s", ratio, target
-    yield "Our own peak memory in it", f"{ours.own_peak_mb:.0f} MB", "", "", "under 150 MB"
+    yield "Our own peak memory in it", f"{ours.own_peak_mb:.0f} MB", "", "", "under 200 MB"
+
+
+def check(out: Path) -> Iterator[Row]:
+    # That environment has the example's packages. The example has a fault, so it exits 1.
+    environment = environments.pinned(harnesses.discover()["deepagents"])
+    assert environment
+    path = f"{environment.python.parent}{os.pathsep}{os.environ['PATH']}"
+    example = ROOT / "examples" / "langchain-command"
+    run = partial(product, "check", example, "--out", out, exits=1, PATH=path)
+    ours, forked = run(), saved.load_all([str(out)])
+    slow, fresh = run("--no-fork", "--jobs", 1).seconds, saved.load_all([str(out)])
+    if reasons := [each.fresh_because for each in forked.agents.values() if each.fresh_because]:
+        sys.exit(f"The example was not forked: {reasons[0]}.")
+    if differing := changes.between(fresh, forked):
+        sys.exit(f"Forks gave other answers than fresh processes: {differing}")
+    ratio, target = f"{slow / ours.seconds:.1f}x faster", "6x faster, under 60 s"
+    yield (
+        "A check of the LangChain example",
+        f"{ours.seconds:.0f} s",
+        f"{slow:.0f} s",
+        ratio,
+        target,
+    )
+    yield "Our own peak memory in it", f"{ours.own_peak_mb:.0f} MB", "", "", "under 200 MB"
 
 
 def commands(out: Path) -> Iterator[Row]:
@@ -125,7 +152,7 @@ def scaling(out: Path) -> Iterator[Row]:
 def main() -> None:
     parts = {
         part.__name__: part
-        for part in (peer, everything, profile, matrix, commands, server, scaling)
+        for part in (peer, everything, profile, matrix, check, commands, server, scaling)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")

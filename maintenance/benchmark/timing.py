@@ -29,9 +29,9 @@ def wall_seconds(command: Sequence[object], env: Mapping[str, str] | None = None
     return time.perf_counter() - began
 
 
-def product(*arguments: object) -> Cost:
+def product(*arguments: object, exits: int = 0, **variables: str) -> Cost:
     """One command of the product, with a stand-in engine where a harness has one."""
-    env = {**os.environ, "HARNESS_COMPARE_ENGINE": "embedded"}
+    env = {**os.environ, "HARNESS_COMPARE_ENGINE": "embedded", **variables}
     began, peak = time.perf_counter(), 0
     with psutil.Popen([*PRODUCT, *map(str, arguments)], env=env, stdout=subprocess.DEVNULL) as run:
         # Not reaped yet, so that its CPU time can still be read.
@@ -40,6 +40,6 @@ def product(*arguments: object) -> Cost:
                 peak = max(peak, run.memory_info().rss)
             time.sleep(0.01)
         cost = Cost(time.perf_counter() - began, sum(run.cpu_times()[:2]), peak / 1e6)
-        if run.wait():
+        if run.wait() != exits:
             sys.exit(f"{arguments} exited {run.returncode}: a failed run is not timed")
     return cost
