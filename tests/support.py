@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import psutil
 import pytest
 
 from harness_compare.cases import selection
-from harness_compare.catalog import environments, harnesses
+from harness_compare.catalog import engines, environments, harnesses
 from harness_compare.catalog.environments import Installation
+from harness_compare.errors import Unavailable
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, str(ROOT / "compare.py")]
@@ -68,6 +70,16 @@ def require(name):
     return environments.pinned(harness)
 
 
+def require_engine(declared):
+    """The one that a run would use. The test is skipped where there is none, except in CI."""
+    try:
+        return engines.choose(declared)
+    except Unavailable as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
 def installation(name, engine=None):
     return Installation(SHIPPED[name], require(name), engine)
 
@@ -95,6 +107,15 @@ def eventually(condition):
             return outcome
         time.sleep(0.02)
     raise AssertionError("it never happened")
+
+
+def survivors(folder):
+    """Processes whose home or scratch folder is under this one."""
+    found = []
+    for process in psutil.process_iter(["environ"]):
+        if (process.info["environ"] or {}).get("TMPDIR", "").startswith(str(folder)):
+            found.append(process)
+    return found
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from support import SHIPPED
+from support import SHIPPED, require_engine
 from toy_services import SLEEPER, engine, install, start
 
 from harness_compare.agents import sandbox, services
@@ -30,12 +30,7 @@ def folder():
 
 @pytest.fixture
 def postgres():
-    try:
-        return engines.choose(POSTGRES)
-    except Unavailable as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(str(error))
+    return require_engine(POSTGRES)
 
 
 def sh(script):

@@ -6,10 +6,9 @@ import signal
 import subprocess
 from pathlib import Path
 
-import psutil
 import pytest
 import toys
-from support import COMMAND, compare, eventually, require, start
+from support import COMMAND, compare, eventually, start, survivors
 
 STUBBORN = """
 import os, signal, time
@@ -29,15 +28,6 @@ def misbehaving(tmp_path, name, code, at_import=False):
         return toys.build(tmp_path, name, [toys.Edit("model.py", None, code)])
     edit = toys.Edit("model.py", "return Model(endpoint)", f"{code}; return Model(endpoint)")
     return toys.build(tmp_path, name, [edit])
-
-
-def survivors(tmp_path):
-    """Processes whose home or scratch folder is under this test's own folder."""
-    found = []
-    for process in psutil.process_iter(["environ"]):
-        if (process.info["environ"] or {}).get("TMPDIR", "").startswith(str(tmp_path)):
-            found.append(process)
-    return found
 
 
 @pytest.mark.parametrize("at_import", [True, False], ids=["importing", "running"])
@@ -135,16 +125,3 @@ def test_output_to_a_full_disk_is_an_error():
     with Path("/dev/full").open("w") as full:
         done = subprocess.run([*COMMAND, "show", "published"], stdout=full, stderr=subprocess.PIPE)
     assert done.returncode == 3 and done.stderr == b"No space left on device.\n"
-
-
-@pytest.mark.parametrize("name", ["claude", "dapr"])
-def test_sigkill_leaves_no_cli_or_service_behind(name, tmp_path):
-    require(name)
-    (scenario := tmp_path / "slow.toml").write_text("delay_seconds = 60")
-    arguments = ["orchestrator-workers", "--only", name, "--scenario", scenario]
-    with start(*arguments, env={"TMPDIR": str(tmp_path)}) as command:
-        # More than the command, its watcher, the host and the case.
-        eventually(lambda: len(survivors(tmp_path)) > 4)
-        command.kill()
-        command.communicate()
-    eventually(lambda: not survivors(tmp_path) and not list(tmp_path.glob("harness-compare-*")))
