@@ -125,6 +125,7 @@ def hostile():
     document.results.append(Result(harness="vanilla", case=f"probe/{MARKUP}", holds=False))
     for name, info in document.harnesses.items():
         info.title, info.code = text, {"orchestrator_workers.py": f"{text} {name}", text: text}
+        info.probe_code = dict.fromkeys(info.probe_code, text)
         if info.remedy:
             info.remedy.what, info.remedy.source = text, "javascript:alert(1)"
     for row in document.results:

@@ -73,7 +73,9 @@ def test_a_report_replaces_only_a_report(tmp_path):
     for text in ("<!doctype html><title>Home</title>", ours.replace("<main>", "<main>Mine")):
         write(page, text)
         assert "is not a report" in report().err and page.read_text("utf-8") == text
-    as_0_1_0_wrote_it = ours.rpartition("\n<!--")[0]
+    as_0_1_0_wrote_it = (
+        '\n<!doctype html>\n<title>Agent frameworks compared</title><dialog id="evidence"></dialog>'
+    )
     for text in (as_0_1_0_wrote_it, ""):
         write(page, text)
         assert report().code == 0

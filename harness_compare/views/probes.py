@@ -62,8 +62,12 @@ def words(evidence: Evidence) -> str:
         text += f" ({figure(evidence.facts['seconds'])} s)"
     if evidence.repeats and evidence.holds is not None:
         alike = evidence.repeats.yes if evidence.holds else evidence.repeats.no
-        details = ", not always in this way" * ("verdict" in evidence.repeats.unsteady)
-        text += f" (in {alike} of {evidence.repeats.runs} runs{details})"
+        tally = f"in {alike} of {evidence.repeats.runs} runs"
+        if "verdict" in evidence.repeats.unsteady:
+            # The words are those of one run, and must not pass for what happened in all.
+            said, which = ("a yes", "one") if evidence.holds else ("a no", "the worst")
+            tally = f"{said} {tally}, of which this is {which}"
+        text += f" ({tally})"
     return text
 
 

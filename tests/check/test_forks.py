@@ -106,7 +106,6 @@ HABITS = {
     "sets a timer": "import signal; signal.alarm(500)",
     "starts a process": "os.system('true')",
     "uses the network": "import socket; socket.gethostbyname('127.0.0.1')",
-    "writes": "os.makedirs(os.path.expanduser('~/.sdk'), exist_ok=True)",
     "seeds `random`": "import random; random.seed(1)",
     "reads the command's arguments": "RECOVERING = 'recover' in sys.argv",
     "keeps the command's arguments": "from sys import argv",
@@ -125,6 +124,8 @@ def test_what_a_fork_would_lose_or_share_is_noticed(tmp_path):
 
 
 CAUGHT = {
+    # Not among the habits: of several parents, only the first to write is sure to see a change.
+    "writes": {"sdk": "os.makedirs(os.path.expanduser('~/.sdk'), exist_ok=True)"},
     "prints something": {"sdk": "print('A banner')"},
     "leaves other values in sdk": {"sdk": "import time; BEGAN = time.time()"},
     "leaves other values in late": {
