@@ -32,7 +32,7 @@ def test_time_spent_queuing_for_a_core_does_not_count(tmp_path):
             spinner = spinning.enter_context(subprocess.Popen(command, start_new_session=True))
             spinning.callback(spinner.kill)
         ran = toys.run(chosen, "orchestrator-workers", "--timeout", 4, "--format", "json")
-    works, hangs = ran.document["results"]
+    works, hangs = (ran.result(toy.name, "orchestrator-workers") for toy in chosen)
     assert works["status"] == "ok" and "busy" in [step["what"] for step in works["steps"]]
     assert hangs["reason"] == "no result within 4 s"
 

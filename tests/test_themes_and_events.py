@@ -24,8 +24,8 @@ def test_a_theme_works_where_a_probe_does(tmp_path):
     assert list(ran.document["questions"]) == ["edited-approval", *THEMES["conversations"]]
     shown = compare_json("show", run, "sound", "conversations").document["results"]
     assert [row["case"] for row in shown] == [f"probe/{each}" for each in THEMES["conversations"]]
-    by_theme = compare("choose", "--need", "crashes")
-    assert by_theme.out == compare("choose", *THEMES["crashes"]).out
+    by_theme = compare_json("choose", "--need", "crashes").document
+    assert by_theme == compare_json("choose", *THEMES["crashes"]).document
     assert "Did you mean 'crashes'?" in compare("probe", "crashs").err
 
 
