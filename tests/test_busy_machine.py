@@ -14,18 +14,14 @@ WORKS = "import time\nwhile time.process_time() < 2: pass"
 HANGS = "import time; time.sleep(600)"
 
 
-def first_does(tmp_path, name, code):
-    edit = toys.Edit(
-        "model.py", "return Model(endpoint)", f"exec({code!r}); return Model(endpoint)"
-    )
-    return toys.build(tmp_path, name, [edit])
-
-
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux tells how long a process had to queue")
 def test_time_spent_queuing_for_a_core_does_not_count(tmp_path):
     core = min(os.sched_getaffinity(0))
     crowded = f"import os; os.sched_setaffinity(0, [{core}])\n"
-    chosen = [first_does(tmp_path, "works", crowded + WORKS), first_does(tmp_path, "hangs", HANGS)]
+    chosen = [
+        toys.misbehaving(tmp_path, "works", crowded + WORKS),
+        toys.misbehaving(tmp_path, "hangs", HANGS),
+    ]
     with ExitStack() as spinning:
         for _ in range(2):
             command = [sys.executable, "-c", crowded + "while True: pass"]

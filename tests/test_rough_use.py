@@ -22,18 +22,10 @@ if not os.fork():
 """
 
 
-def misbehaving(tmp_path, name, code, at_import=False):
-    code = f"exec({code.replace('MARKER', repr(str(tmp_path / 'started')))!r}, {{}})"
-    if at_import:
-        return toys.build(tmp_path, name, [toys.Edit("model.py", None, code)])
-    edit = toys.Edit("model.py", "return Model(endpoint)", f"{code}; return Model(endpoint)")
-    return toys.build(tmp_path, name, [edit])
-
-
 @pytest.mark.parametrize("at_import", [True, False], ids=["importing", "running"])
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=str)
 def test_a_stopped_command_leaves_nothing_behind(tmp_path, stop, at_import):
-    toy = misbehaving(tmp_path, "toy", STUBBORN + "time.sleep(600)", at_import)
+    toy = toys.misbehaving(tmp_path, "toy", STUBBORN + "time.sleep(600)", at_import)
     (scratch := tmp_path / "tmp").mkdir()
     env = {"HARNESS_COMPARE_CACHE": str(tmp_path / "cache"), "TMPDIR": str(scratch)}
     with start("--harness", toy, "--only", "toy", "--out", tmp_path / "out", env=env) as command:
@@ -51,11 +43,13 @@ def test_a_stopped_command_leaves_nothing_behind(tmp_path, stop, at_import):
 def test_unruly_harnesses_cost_only_their_own_rows(tmp_path):
     huge = toys.Edit("model.py", '"content": request', '"content": request + " " * 17 * 2**20')
     unruly = [
-        misbehaving(
+        toys.misbehaving(
             tmp_path, "floods", "import sys\nfor _ in range(100): sys.stdout.write('x' * 2**20)"
         ),
-        misbehaving(tmp_path, "forks", STUBBORN),
-        misbehaving(tmp_path, "kills-its-host", "import os; os.kill(os.getppid(), 9); os._exit(1)"),
+        toys.misbehaving(tmp_path, "forks", STUBBORN),
+        toys.misbehaving(
+            tmp_path, "kills-its-host", "import os; os.kill(os.getppid(), 9); os._exit(1)"
+        ),
         toys.build(tmp_path, "sends-too-much", [huge]),
         toys.build(tmp_path, "sound"),
     ]

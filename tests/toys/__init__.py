@@ -40,6 +40,15 @@ def build_each(tmp_path, flaws, **options):
     return [build(tmp_path, flaw, flaw, **options) for flaw in flaws]
 
 
+def misbehaving(tmp_path, name, code, at_import=False):
+    """A toy that runs this code first. In it, MARKER is the path of a file `started`."""
+    code = f"exec({code.replace('MARKER', repr(str(tmp_path / 'started')))!r}, {{}})"
+    if at_import:
+        return build(tmp_path, name, [Edit("model.py", None, code)])
+    edit = Edit("model.py", "return Model(endpoint)", f"{code}; return Model(endpoint)")
+    return build(tmp_path, name, [edit])
+
+
 def run(toys, *arguments, cache=None, **options):
     """Run a command on these toys alone. Their environments stay out of the user's cache."""
     env = {"HARNESS_COMPARE_CACHE": str(cache or toys[0].parent / "cache")}
