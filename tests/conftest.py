@@ -1,4 +1,12 @@
+import os
+import sys
+
 import pytest
+
+# Many container images set this. Each of the suite's hundreds of commands would then compile our
+# code and its packages again, which is more than half of a start.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 def pytest_addoption(parser):
