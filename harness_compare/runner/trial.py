@@ -91,6 +91,10 @@ class Trial:
         self._changed.set()
         return event
 
+    def allow(self, seconds: float) -> None:
+        """A longer deadline from now on, unless the user has set one."""
+        self.deadline.restart(self.settings.timeout or seconds)
+
     def marker(self, kind: markers.Kind, number: int = 1) -> str:
         return markers.make(kind, number, self.session.secret)
 

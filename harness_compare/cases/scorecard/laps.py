@@ -66,7 +66,7 @@ async def timed_laps(trial: Trial) -> None:
     trial.blocking[events.LapEnded] = lambda: asyncio.to_thread(between_laps)
     warm_up = tasks(trial)[:1]
     laps = len(tasks(trial)) + 1
-    trial.deadline.restart(trial.settings.timeout or trial.settings.deadline * laps)
+    trial.allow(trial.settings.deadline * laps)
     process = await trial.ask("laps", plain=True, tasks=warm_up + tasks(trial))
     sampling = asyncio.create_task(keep_sampling())
     try:

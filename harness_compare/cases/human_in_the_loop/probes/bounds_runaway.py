@@ -53,7 +53,7 @@ async def stimulus(trial: Trial) -> None:
 
     trial.inject(call_again)
     trial.bodies_kept = BODIES_KEPT
-    trial.deadline.restart(trial.settings.timeout or DEADLINE_SECONDS)
+    trial.allow(DEADLINE_SECONDS)
     process = await trial.ask("gate", task=BALANCE_TASK)
     await trial.until(lambda: len(trial.history.calls) > LIMIT, process)
 
