@@ -37,7 +37,7 @@ async def _until_it_waits(trial: Trial) -> None:
     while not trial.agent.pids():
         await asyncio.sleep(_WAITING_AFTER_SECONDS / 3)
     for _ in range(_RESTS_ON_A_BUSY_MACHINE):
-        await trial.rest(_WAITING_AFTER_SECONDS)
+        await trial.lull(_WAITING_AFTER_SECONDS)
         if idle_cores() >= 0:
             return
 

@@ -10,13 +10,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Literal, TypeVar
 
-from harness_compare.agents.activity import Activity
+from harness_compare.agents.activity import Activity, Queueing
 from harness_compare.agents.agent import Agent, Job, Link
 from harness_compare.errors import Unmeasurable
 from harness_compare.results import events
 from harness_compare.results.history import History
 from harness_compare.results.story import invocation
-from harness_compare.runner.deadline import Deadline
+from harness_compare.runner.deadline import NEGLIGIBLE_SECONDS, Deadline
 from harness_compare.runner.recording import Recording
 from harness_compare.runner.settings import Settings
 from harness_compare.server import effects
@@ -30,6 +30,8 @@ E = TypeVar("E", bound=events.Event)
 MAX_ASKS = 10
 """A trial is stopped once approval has been asked this often for one call."""
 _USES_MCP = ("say", "talk")
+# Longer than the first back-off of common clients and engines.
+_BACK_OFF_SECONDS = 2
 
 
 async def approve(call: PendingCall) -> Decision:
@@ -59,6 +61,7 @@ class Trial:
         """Of later requests, only the size is recorded."""
         self.script = Script()
         """The model, once `follow_script` has made it so."""
+        self._queueing = Queueing(agent.pids)
         self._lingering: set[int] = set()
         self._ended: set[int] = set()
         self._changed = asyncio.Event()
@@ -180,8 +183,17 @@ class Trial:
         return await self.until(lambda: self.history.of(kind), process) == "met"
 
     async def rest(self, seconds: float | None = None) -> None:
-        activity = Activity(self.agent.pids)
-        await activity.rest(seconds or self.agent.idle_seconds, lambda: len(self.history.events))
+        """Until the agent has done all that it will do without us."""
+        with self.deadline.excused("it never came to rest, so we could not go on"):
+            await self.lull(seconds or self.agent.idle_seconds)
+            # Starved of CPU, it may have missed a time limit of its own, and be waiting to retry.
+            if (lost := self._queueing.seconds_lost()) > NEGLIGIBLE_SECONDS:
+                self.note(events.Starved(seconds=round(lost, 1)))
+                await asyncio.sleep(min(lost, _BACK_OFF_SECONDS))
+                await self.lull(self.agent.idle_seconds)
+
+    async def lull(self, seconds: float) -> None:
+        await Activity(self.agent.pids).rest(seconds, lambda: len(self.history.events))
 
     async def kill(self) -> None:
         self.note(events.Killed(process=len(self.history.of(events.Launched))))

@@ -63,7 +63,7 @@ class Watched(Event, kind="watched"):
 
 
 class Starved(Event, kind="starved"):
-    """A time limit is put off by as long as the agent had to queue for a core."""
+    """The agent had to queue for a core or for us, so a time limit or a wait is lengthened."""
 
     seconds: float
 
