@@ -8,7 +8,7 @@ from harness_compare import description, janitor, places
 from harness_compare.cases.harness_files import check_manifest
 from harness_compare.catalog.harnesses import Harness
 from harness_compare.errors import Unmeasurable
-from harness_compare.results import saved
+from harness_compare.results import saved, saving
 from harness_compare.results.document import Document
 from harness_compare.runner.archive import Archive
 from harness_compare.runner.case import OPTIONAL, Case
@@ -30,9 +30,9 @@ async def measured(measure: Measure, outputs: Outputs, observer: Observer) -> Do
     """Refuses a bad destination first, and saves before it shows: a closed pipe costs no run."""
     show, out, junit_file = outputs
     if out:
-        saved.check_destination(out)
+        saving.check_destination(out)
     if junit_file:
-        saved.check_page("--junit", junit_file)
+        saving.check_page("--junit", junit_file)
     with janitor.guarded_scratch() as scratch:
         document, archive = await measure(scratch)
         problem = _save(document, archive, out)
@@ -40,7 +40,7 @@ async def measured(measure: Measure, outputs: Outputs, observer: Observer) -> Do
         if junit_file:
             from harness_compare.views import junit
 
-            saved.write_page("--junit", junit_file, junit.render(document))
+            saving.write_page("--junit", junit_file, junit.render(document))
     finally:
         show(document)
     if problem and out:
@@ -96,7 +96,7 @@ def _save(document: Document, archive: Archive, out: Path | None) -> str | None:
     histories = archive.root / saved.HISTORIES
     try:
         text = markdown.render(run_page.page(document))
-        saved.save(document, text, histories, out or saved.recent_run_folder())
+        saving.save(document, text, histories, out or saving.recent_run_folder())
     except OSError as error:
         return f"The run could not be saved in {out or places.cache()}: {error.strerror or error}."
     return None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness_compare import ROOT
 from harness_compare.errors import BadInput, pick
-from harness_compare.results import saved
+from harness_compare.results import saved, saving
 from maintenance import doc_blocks
 
 BLOCK = re.compile(
@@ -50,7 +50,7 @@ def wanted() -> dict[Path, str]:
 
 
 def main() -> None:
-    saved.write_whole({p: text for p, text in wanted().items() if p.read_text("utf-8") != text})
+    saving.write_whole({p: text for p, text in wanted().items() if p.read_text("utf-8") != text})
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from harness_compare.cases.scorecard import SCORECARD
 from harness_compare.catalog import engines, harnesses
 from harness_compare.catalog.harnesses import Harness
 from harness_compare.errors import BadInput, Unavailable, Unmeasurable, pick_each
-from harness_compare.results import saved
+from harness_compare.results import published, saved, saving
 from harness_compare.results.document import Document
 from harness_compare.results.merging import merge
 from harness_compare.results.rows import TIMINGS, Result
@@ -27,24 +27,10 @@ COMMANDS = ("run", "scorecard", "probe")
 _UNMEASURED = ("error", "skipped")
 
 
-def file_of(name: str) -> Path:
-    return saved.PUBLISHED / f"{name}.json"
-
-
 def read(name: str) -> Document:
-    if not file_of(name).exists():
+    if name not in published.names():
         raise Outdated(f"{name} has never been published")
-    return saved.load(file_of(name))
-
-
-def one_result_a_line(document: Document) -> str:
-    """Compact, and yet git's diff shows which results changed."""
-    left_out = {"results"} if document.origins else {"results", "origins"}
-    frame = document.model_dump_json(exclude=left_out, indent=1).removesuffix("\n}")
-    results = ",\n".join(
-        result.model_dump_json(exclude_defaults=True) for result in document.results
-    )
-    return f'{frame},\n "results": [\n{results}\n]}}\n'
+    return published.read(name)
 
 
 def measure(command: str, names: list[str], repeat: int, *more: str) -> Document:
@@ -209,7 +195,8 @@ def main() -> None:
         sys.exit(f"{reason}, so measure it in full. Nothing is published.")
     except (BadInput, Unmeasurable) as error:
         sys.exit(f"{error} Nothing is published.")
-    saved.write_whole({file_of(name): one_result_a_line(each) for name, each in documents.items()})
+    files = [published.files(name, document) for name, document in documents.items()]
+    saving.write_whole({path: text for own in files for path, text in own.items()})
     warn_of_a_moved_baseline(saved.load(saved.PUBLISHED))
     generated_docs.main()
     sys.exit(len(documents) < len(chosen))

@@ -6,7 +6,7 @@ import shlex
 import pytest
 from support import compare, compare_json
 
-from harness_compare.results import saved
+from harness_compare.results import published, saved
 from harness_compare.results.document import Document
 from harness_compare.views.findings import findings
 from harness_compare.views.probes import reproduce
@@ -130,11 +130,16 @@ def test_equal_traces_are_drawn_once_and_in_full_on_request(tmp_path):
 
 
 def test_leaving_out_the_published_stories_changes_nothing_else():
-    stories = {"steps": [], "timeline": [], "spans": None}
+    stories = {"steps": [], "spans": None}
     whole, brief = (saved.load_all(None, stories=each) for each in (True, False))
     assert any(row.steps for row in whole.results if row.probe)
     expected = [row.model_copy(update=stories) if row.probe else row for row in whole.results]
     assert list(map(vars, brief.results)) == list(map(vars, expected))
+
+
+def test_what_is_published_is_written_as_it_is_read():
+    for path, text in published.files("vanilla", published.read("vanilla")).items():
+        assert path.read_text("utf-8") == text
 
 
 BROKE_A_RULE = {"status": "violated", "reason": "it paid"}

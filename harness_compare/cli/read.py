@@ -64,7 +64,7 @@ def choose(
     from harness_compare.views.decision import record, summary
 
     document = saved.load_all(runs, stories=False)
-    if not document.probes:
+    if not (probed := document.probes):
         raise BadInput("That run holds no probe results. Make one with `probe --out DIR`.")
     # A need that this run did not probe is still a need: it is unknown for all.
     known = {
@@ -82,7 +82,7 @@ def choose(
         {need: known[need] for need in wanted},
         choice.candidates(document, wanted),
         None if chosen_one is None else choice.picked(document, wanted, chosen_one),
-        unprobed=[each for each in known if each not in document.probes],
+        unprobed=[each for each in known if each not in probed],
         asked=asked,
         runs=[places.for_results(Path(run)) for run in runs or []],
     )
@@ -139,7 +139,7 @@ def report(
     runs: Annotated[list[str] | None, Argument(help=f"{_RUN}  [default: published]")] = None,
 ) -> None:
     """Write one self-contained HTML page that works offline."""
-    from harness_compare.results import saved
+    from harness_compare.results import saved, saving
     from harness_compare.results.merging import beside_their_frameworks, side_by_side
     from harness_compare.views.report import page
 
@@ -147,5 +147,5 @@ def report(
     if document.agents:
         document = beside_their_frameworks(document, saved.load_all(None))
     named = [places.for_results(Path(run)) for run in runs or []]
-    saved.write_page("--out", out, page.render(document, named))
+    saving.write_page("--out", out, page.render(document, named))
     say(f"Wrote {out}")
