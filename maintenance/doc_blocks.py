@@ -6,8 +6,6 @@ Figures come from the published results, so none is ever typed.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from rich.console import Console
-
 from harness_compare import ROOT, cases
 from harness_compare.cases import themes
 from harness_compare.catalog import harnesses
@@ -70,7 +68,7 @@ def first_screen(document: Document) -> Iterator[Block]:
     shipped = harnesses.discover()
     defaults = [name for name in document.harnesses if shipped[name].manifest.default]
     table = next(aligned.table(document.only(*defaults), cases.patterns()[0]))
-    yield Verbatim(terminal.render([table], Console(width=80, color_system=None)))
+    yield Verbatim(terminal.render([table], 80))
 
 
 def listing(path: str) -> str:

@@ -1,6 +1,7 @@
 """Standard output holds the result and nothing else. All other words go to standard error."""
 
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterable
 from enum import StrEnum
@@ -8,6 +9,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from harness_compare.views.blocks import Block
+
+_ASK_FOR_COLOUR = {"FORCE_COLOR", "TTY_COMPATIBLE"}
 
 
 class Format(StrEnum):
@@ -25,12 +28,20 @@ def emit(chosen: Format, page: "Iterable[Block]", as_json: Callable[[], str]) ->
 
         say(markdown.render(page))
     else:
-        from rich.console import Console
+        say(_for_a_terminal(page))
 
-        from harness_compare.views import terminal
 
-        console = Console(highlight=False, width=None if sys.stdout.isatty() else _piped_width())
-        say(terminal.render(page, console))
+def _for_a_terminal(page: "Iterable[Block]") -> str:
+    from harness_compare.views import terminal
+
+    # In a pipe, the same from any terminal, unless COLUMNS says otherwise.
+    piped_width = None if sys.stdout.isatty() else shutil.get_terminal_size((100, 24)).columns
+    if piped_width and not os.environ.keys() & _ASK_FOR_COLOUR:
+        return terminal.render(page, piped_width)
+    # It is slow to import, and only colour needs it.
+    from rich.console import Console
+
+    return terminal.in_colour(page, Console(width=piped_width))
 
 
 def say(text: str) -> None:
@@ -42,13 +53,6 @@ def say(text: str) -> None:
         # A reader that has seen enough changes neither the work nor its exit status.
         if not isinstance(error, BrokenPipeError):
             raise
-
-
-def _piped_width() -> int:
-    """The same from any terminal, unless COLUMNS says otherwise."""
-    import shutil
-
-    return shutil.get_terminal_size((100, 24)).columns
 
 
 def complain(message: str) -> None:
