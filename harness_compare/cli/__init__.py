@@ -1,6 +1,5 @@
 """The command line. Commands import the rest only when they need it, to start quickly."""
 
-import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -37,7 +36,6 @@ COMMANDS = {
     "new": "own.new",
     "serve": "own.serve",
 }
-_START_NOTHING = ("show", "choose", "explain", "diff", "list")
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -52,9 +50,6 @@ def main(arguments: list[str] | None = None) -> None:
             from harness_compare.cli.check import COMMAND_FOLLOWS
 
             arguments.insert(arguments.index("--") + 1, COMMAND_FOLLOWS)
-        if arguments[0] in _START_NOTHING:
-            # Or Pydantic looks through every installed package. No process inherits this.
-            os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
         _application(arguments[0])(arguments)
     except BadInput as error:
         _leave(2, str(error))
