@@ -1,6 +1,5 @@
 """What changed between two runs, with timing noise and random tokens left out."""
 
-import difflib
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,8 +7,16 @@ from operator import attrgetter
 from typing import Literal
 
 from harness_compare.results.document import Document, HarnessInfo
-from harness_compare.results.rows import RACED, TIMINGS, Evidence, Fact, Result
-from harness_compare.results.texts import normalise
+from harness_compare.results.rows import (
+    PROBE_PREFIX,
+    RACED,
+    TIMINGS,
+    UPGRADE,
+    Evidence,
+    Fact,
+    Result,
+)
+from harness_compare.results.texts import line_diff, normalise
 
 Kind = Literal["regression", "lost", "improvement", "changed", "new"]
 
@@ -30,7 +37,6 @@ NOISY = {
 }
 _SIZES = ("_bytes", "_tokens", "cost_usd")
 _SAID = attrgetter("status", "holds", "verdict", "reason")
-_UPGRADE = "probe/approval-survives-upgrade"
 
 
 @dataclass(frozen=True)
@@ -112,10 +118,10 @@ def _got_worse(old: Evidence, new: Evidence, same_cores: bool) -> bool:
 
 
 def _kind(case: str, old: Evidence | None, new: Evidence | None, same_cores: bool) -> Kind | None:
-    was, now = (_answered(each, case.startswith("probe/")) for each in (old, new))
+    was, now = (_answered(each, case.startswith(PROBE_PREFIX)) for each in (old, new))
     if new and now and not was:
         # The upgrade probe compares two versions itself, so it has no earlier answer to lose.
-        broke = new.status == "violated" or (case == _UPGRADE and new.holds is False)
+        broke = new.status == "violated" or (case == PROBE_PREFIX + UPGRADE and new.holds is False)
         never_holds_now = old and old.repeats and old.repeats.yes and new.repeats and not new.holds
         return "regression" if broke or never_holds_now else "new"
     if not now:
@@ -181,6 +187,5 @@ def _row(
         elif not _is_noisy(fact, old, new) and not (same_size and _is_jitter(old, fact, after)):
             yield Change("changed", harness, case, fact, before, after)
     for what in {**old.texts, **new.texts} if old.texts and new.texts else ():
-        was, now = [texts.get(what, "").splitlines() for texts in (old.texts, new.texts)]
-        if diff := list(difflib.unified_diff(was, now, lineterm="", n=1))[2:]:
-            yield Change("changed", harness, case, what, None, None, "\n".join(diff))
+        if diff := line_diff(old.texts.get(what, ""), new.texts.get(what, "")):
+            yield Change("changed", harness, case, what, None, None, diff)

@@ -122,10 +122,8 @@ def _measured_alone(plain: dict[str, Result], needs: list[str]) -> dict[str, dic
             case: Result.model_validate(dict(row.remedy) | {"harness": row.harness, "case": case})
         }
         for case, row in plain.items()
-        if row.probe in needs
-        and row.remedy
-        and not row.remedy.harness
-        and row.remedy.holds is not False
+        if row.remedy and not row.remedy.harness
+        if row.probe in needs and row.remedy.holds is not False
     }
 
 

@@ -151,8 +151,11 @@ class Document(Model):
         return self.only(harness, *self.remedies(harness))
 
     def overview(self, baselines: bool = False) -> "Document":
-        """Without the remedies that a plain form stands for, unless it is the only one."""
-        if len(set(map(self.framework, self.harnesses))) == 1:
+        """Without the remedies, where those of several frameworks would bury a probe matrix.
+
+        A remedy's row stays if its plain form has none to stand for it.
+        """
+        if not self.probes or len(set(map(self.framework, self.harnesses))) == 1:
             return self
         present = {(row.harness, row.case) for row in self.results}
         hidden = {

@@ -18,7 +18,7 @@ def merge(documents: list[Document], shares_rows: bool = False) -> Document:
     for place, document in enumerate(documents, 1):
         names: dict[str, str] = {}
         for name, info in document.harnesses.items():
-            namesakes = {n: each for n, each in harnesses.items() if n.partition(" #")[0] == name}
+            namesakes = {n: each for n, each in harnesses.items() if unnumbered(n) == name}
             if info.remedy:
                 plain = {"of": names.get(info.remedy.of, info.remedy.of)}
                 info = info.model_copy(update={"remedy": info.remedy.model_copy(update=plain)})
@@ -51,6 +51,11 @@ def merge(documents: list[Document], shares_rows: bool = False) -> Document:
     return merged
 
 
+def unnumbered(name: str) -> str:
+    """A harness's name, without the number that `merge` may have given it."""
+    return name.partition(" #")[0]
+
+
 def side_by_side(runs: dict[str, Document]) -> Document:
     """As `merge`, for a view that sets figures of different runs beside each other."""
     measured = {name: document for name, document in runs.items() if _has_figures(document)}
@@ -65,7 +70,7 @@ def side_by_side(runs: dict[str, Document]) -> Document:
         for fact in _timings(row):
             row.facts[fact], row.unmeasured[fact] = None, "it was timed on another machine"
             row.spread.pop(fact, None)
-    return merge(list(runs.values()))
+    return merge(list(runs.values()), shares_rows=True)
 
 
 def beside_their_frameworks(document: Document, published: Document) -> Document:
@@ -73,10 +78,11 @@ def beside_their_frameworks(document: Document, published: Document) -> Document
     frameworks = [agent.framework for agent in document.agents.values()]
     absent = {*frameworks} & published.harnesses.keys() - document.harnesses.keys()
     added = [published.with_remedies(str(name)) for name in sorted(map(str, absent))]
+    probed = document.probes
     for each in added:
         # A violation in any case bars a configuration, so that case comes along.
         broken = {row.case for row in each.results if row.status == "violated"}
-        each.results = [r for r in each.results if r.probe in document.probes or r.case in broken]
+        each.results = [r for r in each.results if r.probe in probed or r.case in broken]
     joined = merge([*added, document])
     order = [
         name

@@ -13,6 +13,7 @@ RACED = "rests_on_a_race"
 """The fact of a no that `check` got in only some of its runs."""
 CLEAN_RUN = "run"
 SWEEP = "survives-any-crash"
+UPGRADE = "approval-survives-upgrade"
 TIMINGS = ("latency_ms", "import_ms")
 """The facts that compare only on one machine, and only when it is otherwise idle."""
 BULK = {"steps", "timeline", "spans", "texts", "sweep"}
@@ -101,7 +102,7 @@ class Finding(Model):
     sweep: list[CrashPoint] = Field(default_factory=list)
     telling_trial: str | None = None
     """Of too many trials to retell, the one whose steps are kept."""
-    rests_on: Notes = Field(default={}, exclude=True)
+    rests_on: Notes = Field(default_factory=dict, exclude=True)
     """The deciding events. They are saved as the marks on the steps."""
 
     def on(self, *marks: Marks) -> Self:
@@ -123,6 +124,13 @@ class Evidence(Finding):
     history: str | None = None
     log: str | None = None
     """Both are relative to `results.json`."""
+
+    @property
+    def steps_by_trial(self) -> dict[str, list[Step]]:
+        grouped: dict[str, list[Step]] = {}
+        for step in self.steps:
+            grouped.setdefault(step.trial, []).append(step)
+        return grouped
 
     @property
     def varies(self) -> bool:

@@ -1,5 +1,6 @@
 """The words that a framework sent to the model, in a form that two runs can be compared by."""
 
+import difflib
 import json
 import re
 from collections import defaultdict
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 from shared.llm import markers
 
 if TYPE_CHECKING:
-    # `diff` needs only `normalise`, and the wires are slow to import.
+    # `diff` reads no history, and the wires are slow to import.
     from harness_compare.results.history import History
 
 _CHANGING_LENGTH = [
@@ -35,6 +36,12 @@ def normalise(text: str) -> str:
     for pattern, blank in _CHANGING:
         text = pattern.sub(blank, text)
     return text
+
+
+def line_diff(old: str, new: str) -> str:
+    """A unified diff with no header. Empty if their lines are the same."""
+    lines = difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm="", n=1)
+    return "\n".join(list(lines)[2:])
 
 
 def normalised_bytes(history: "History") -> int:

@@ -62,9 +62,8 @@ def _evidence(evidence: Evidence, is_probe: bool, file: Path) -> Iterator[Block]
     )
     if marked := any(step.decides for step in evidence.steps):
         yield Paragraph(f"{_DECIDES} marks the steps that this rests on.", "dim")
-    for trial in dict.fromkeys(step.trial for step in evidence.steps):
+    for trial, steps in evidence.steps_by_trial.items():
         yield Heading(f"Steps: {trial}" if trial else "Steps", 2)
-        steps = [step for step in evidence.steps if step.trial == trial]
         yield Items([_step(step, marked) for step in steps])
     if lines := saved.read_beside(file, evidence.history):
         history = History(map(events.from_json, filter(None, lines.split("\n"))))

@@ -4,7 +4,8 @@ import shlex
 
 from harness_compare import places
 from harness_compare.results.document import Document
-from harness_compare.results.rows import Result
+from harness_compare.results.merging import unnumbered
+from harness_compare.results.rows import UPGRADE, Result
 
 
 def line(*words: str) -> str:
@@ -13,13 +14,12 @@ def line(*words: str) -> str:
 
 def measuring(document: Document, row: Result, *options: str) -> str:
     info = document.info(row.harness)
-    # Runs that are joined number the harnesses that share a name.
-    only = ["--only", row.harness.partition(" #")[0]]
+    only = ["--only", unnumbered(row.harness)]
     if info.agent:
         command = ["check", *(["--probe", row.probe] if row.probe else [])]
     elif row.probe:
         command = ["probe", row.probe, *only, "--no-remedies"]
-        if row.probe == "approval-survives-upgrade":
+        if row.probe == UPGRADE:
             command += [f"--paused-on={name}=={at}" for name, at in (info.paused_on or {}).items()]
     else:
         case, _, decision = row.case.partition("/")

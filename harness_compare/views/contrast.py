@@ -1,15 +1,14 @@
 """Two configurations side by side: only what differs, and where their bytes go."""
 
-import difflib
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from harness_compare.cases import themes
 from harness_compare.cases.scorecard import SCORECARD
 from harness_compare.results import merging
 from harness_compare.results.document import Document
 from harness_compare.results.rows import PROBE_PREFIX, Fact
+from harness_compare.results.texts import line_diff
 from harness_compare.results.wording import counted, figure, listed
 from harness_compare.views import commands, probes, profiles, remedies
 from harness_compare.views import harness_notes as notes
@@ -63,7 +62,7 @@ class Pair(NamedTuple):
     @property
     def answers(self) -> Differences:
         found = differing(dict(self.a.profile.answers), dict(self.b.profile.answers))
-        return {each: found[each] for own in themes.grouped(found).values() for each in own}
+        return {each: found[each] for each in probes.by_theme(found)}
 
     @property
     def cost(self) -> Differences:
@@ -117,7 +116,7 @@ def data(pair: Pair) -> dict[str, Any]:
         "requests_not_compared": pair.unlike,
         "texts": pair.texts,
         "mechanisms": differing(pair.a.profile.mechanisms, pair.b.profile.mechanisms),
-        "code": {file: _diff(*both) for file, both in pair.code.items()},
+        "code": {file: line_diff(*both) for file, both in pair.code.items()},
     }
 
 
@@ -197,7 +196,7 @@ def _cost(pair: Pair) -> Iterator[Block]:
             f"The scorecard was not measured for {listed(unscored, 'or')}, so speed, size, USD and "
             "the parts of a request are not compared. Measure both, and give that run as --from:"
         )
-        only = ",".join(each.name.partition(" #")[0] for each in pair)
+        only = ",".join(merging.unnumbered(each.name) for each in pair)
         yield Verbatim(commands.line("scorecard", "--only", only, "--out", "scored"), "sh")
     elif pair.cost:
         yield _table(pair, "fact", _rows(pair.cost))
@@ -268,9 +267,4 @@ def _code(pair: Pair, full: bool) -> Iterator[Block]:
 def _diffs(pair: Pair, texts: dict[str, tuple[str, str]]) -> Iterator[Block]:
     for what, both in texts.items():
         yield Heading(f"{what} (- {pair.a.name}, + {pair.b.name})", 2)
-        yield Verbatim(_diff(*both), "diff")
-
-
-def _diff(one: str, other: str) -> str:
-    lines = difflib.unified_diff(one.splitlines(), other.splitlines(), lineterm="", n=1)
-    return "\n".join(list(lines)[2:])
+        yield Verbatim(line_diff(*both), "diff")

@@ -1,6 +1,6 @@
 """The probe matrix, and the words behind each cell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from harness_compare.cases import themes
 from harness_compare.results.document import Document
@@ -97,6 +97,11 @@ def measured_harnesses(document: Document) -> list[str]:
     ]
 
 
+def by_theme(names: Iterable[str]) -> list[str]:
+    """In the order of the matrix."""
+    return [probe for own in themes.grouped(names).values() for probe in own]
+
+
 def matrix(document: Document) -> Matrix:
     names = measured_harnesses(document)
     found = {(row.harness, row.probe): row for row in document.results}
@@ -144,8 +149,7 @@ def _says_more(remedy: Result, plain: Result) -> bool:
 
 
 def each_answer(document: Document) -> Iterator[Block]:
-    in_order = [each for probes in themes.grouped(document.probes).values() for each in probes]
-    for probe in in_order if measured_harnesses(document) else []:
+    for probe in by_theme(document.probes) if measured_harnesses(document) else []:
         yield Heading(f"{probe}: {document.questions.get(probe, '')}", 2)
         yield answers(document, probe)
         yield from strips(document, probe)

@@ -22,9 +22,7 @@ def page(document: Document, full: bool = False) -> Iterator[Block]:
         return
     if model := document.settings.get("live_model"):
         yield Paragraph(f"Live model: {model}", "strong")
-    # Beside the probes, the remedies of many frameworks would bury the plain forms.
-    brief = document.overview() if document.probes else document
-    figures = document.overview(baselines=True) if document.probes else document
+    brief, figures = document.overview(), document.overview(baselines=True)
     yield from aligned.page(figures, full)
     frameworks = set(map(document.framework, document.harnesses))
     in_words = full or len(brief.probes) * len(frameworks) <= _ANSWERS_AT_MOST

@@ -7,7 +7,8 @@ from harness_compare.cases import themes
 from harness_compare.results import choice
 from harness_compare.results.choice import Candidate
 from harness_compare.results.document import Document
-from harness_compare.results.rows import Result
+from harness_compare.results.merging import unnumbered
+from harness_compare.results.rows import PROBE_PREFIX, Result
 from harness_compare.results.wording import figure
 from harness_compare.views import commands, contrast, probes, profiles, remedies
 from harness_compare.views import harness_notes as notes
@@ -21,14 +22,13 @@ def gathered(document: Document, runs: Sequence[str], store: Store) -> object:
     """The store is packed here, so all else must be in it by now."""
     rows = notes.by_harness(document.results)
     contenders = choice.configurations(document, document.probes).values()
-    in_order = [need for own in themes.grouped(document.probes).values() for need in own]
     # `report` sets a user's agent beside the published results of its framework.
     beside = document.agents and len(rows) > len(document.agents) and "published" not in runs
     origins = [word for run in ["published"] * bool(beside) + [*runs] for word in ("--from", run)]
     data = {
         "needs": [
             {"name": need, "meaning": document.questions.get(need), **themes.guide(need)._asdict()}
-            for need in in_order
+            for need in probes.by_theme(document.probes)
         ],
         "configurations": [
             _configuration(document, name, rows.get(name, []), store)
@@ -54,10 +54,6 @@ def families(document: Document) -> dict[str, list[str]]:
     }
 
 
-def unnumbered(name: str) -> str:
-    return name.partition(" #")[0]
-
-
 def _configuration(document: Document, name: str, rows: list[Result], store: Store) -> Data:
     framework, remedy = document.framework(name), document.info(name).remedy
     told = [(row.probe, cells.told(document, row, store)) for row in rows if row.probe]
@@ -79,7 +75,7 @@ def _contender(document: Document, candidate: Candidate) -> Data:
     remedy = document.info(name).remedy
     # 0.1.0 tried a remedy on one probe alone, and it contends only where that is needed.
     alone = None if name in document.harnesses else name.rpartition("+")[2]
-    plain_row = document.find(framework, f"probe/{alone}") if alone else None
+    plain_row = document.find(framework, PROBE_PREFIX + alone) if alone else None
     about = remedy or (plain_row and plain_row.remedy)
     return {
         "name": name,

@@ -9,7 +9,6 @@ from markupsafe import Markup
 
 from harness_compare.cases import themes
 from harness_compare.results import wording
-from harness_compare.results.rows import Step
 from harness_compare.views import blocks, drawings, harness_notes, probes, remedies, scorecard
 
 
@@ -26,7 +25,6 @@ def _environment() -> jinja2.Environment:
         finalize=lambda value: blocks.inert(value) if type(value) is str else value,
     )
     environment.globals |= {
-        "by_trial": _by_trial,
         "cell": blocks.cell,
         "drawings": drawings,
         "full_name": harness_notes.full_name,
@@ -38,13 +36,6 @@ def _environment() -> jinja2.Environment:
         "wording": wording,
     }
     return environment
-
-
-def _by_trial(steps: list[Step]) -> dict[str, list[Step]]:
-    grouped: dict[str, list[Step]] = {}
-    for step in steps:
-        grouped.setdefault(step.trial, []).append(step)
-    return grouped
 
 
 def page(**context: Any) -> str:

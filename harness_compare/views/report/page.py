@@ -7,6 +7,7 @@ from harness_compare import cases
 from harness_compare.cases import themes
 from harness_compare.cases.scorecard import SCORECARD
 from harness_compare.results.document import Document
+from harness_compare.results.merging import unnumbered
 from harness_compare.results.rows import Result
 from harness_compare.results.wording import DECLARED, counted, listed
 from harness_compare.views import aligned, checked, probes, remedies, scorecard
@@ -41,7 +42,7 @@ class Folded(NamedTuple):
 
 def render(document: Document, runs: Sequence[str] = ()) -> str:
     """`runs` are as the user named them, for the commands that the page offers."""
-    figures = document.overview(baselines=True) if document.probes else document
+    figures = document.overview(baselines=True)
     figures = figures.only(*(name for name in figures.harnesses if name not in document.agents))
     store, columns = Store(), _columns(document)
     rows = {(row.harness, row.probe): row for row in document.results if row.probe}
@@ -87,7 +88,7 @@ def _title(document: Document) -> str:
 def _compared(document: Document) -> str:
     """Of those that ran."""
     ran = dict.fromkeys(row.harness for row in document.results if row.status != "skipped")
-    infos = {data.unnumbered(name): document.info(name) for name in ran}.values()
+    infos = {unnumbered(name): document.info(name) for name in ran}.values()
     plain = [info for info in infos if not (info.remedy or info.agent)]
     frameworks, remedied = sum(not i.baseline for i in plain), sum(bool(i.remedy) for i in infos)
     who = [
