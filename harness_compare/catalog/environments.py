@@ -59,7 +59,7 @@ def suits(harness: Harness, python_version: str) -> bool:
 
 def folder_for(harness: Harness, pins: Path) -> Path:
     content = pins.read_bytes()
-    if re.search(rb"(?m)^\s*(-r|--requirement)", content):
+    if re.search(rb"\n\s*(-r|--requirement)", b"\n" + content):
         content = requirements.as_text(requirements.read(pins)).encode()
     key = hashlib.sha256(content + harness.manifest.python.encode()).hexdigest()[:12]
     name = f"{harness.manifest.name}.{sys.implementation.cache_tag}.{key}"

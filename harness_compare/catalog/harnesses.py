@@ -68,9 +68,8 @@ class Harness:
 
     @property
     def pinned_versions(self) -> dict[str, str]:
-        pinned = re.findall(
-            r"^([\w.-]+)==([^\s;]+)", self.pins.read_text("utf-8-sig"), re.MULTILINE
-        )
+        # The hashes make these files long, and a newline is found far sooner than `^`.
+        pinned = re.findall(r"\n([\w.-]+)==([^\s;]+)", "\n" + self.pins.read_text("utf-8-sig"))
         return {canonicalize_name(name): version for name, version in pinned}
 
     @property
