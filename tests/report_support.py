@@ -1,13 +1,10 @@
 """For the report's tests: runs, ways into the page, and what the commands say in its shape."""
 
-import io
 import json
 import shlex
-from contextlib import redirect_stdout
 
-import pytest
+from direct import compare
 
-from harness_compare.cli import main
 from harness_compare.results import saved
 from harness_compare.results.document import AgentInfo, Document, HarnessInfo, RemedyInfo
 from harness_compare.results.rows import Result
@@ -81,13 +78,9 @@ def offered(page, within):
 
 
 def command(*arguments):
-    """In this process, since the tests ask dozens of times."""
-    out = io.TextIOWrapper(io.BytesIO(), "utf-8")
-    with redirect_stdout(out), pytest.raises(SystemExit) as left:
-        main(list(map(str, arguments)))
-    assert left.value.code == 0
-    out.seek(0)
-    return out.read()
+    ran = compare(*arguments)
+    assert ran.code == 0, ran.err
+    return ran.out
 
 
 def of_choose(*arguments):

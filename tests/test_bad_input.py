@@ -3,8 +3,9 @@
 import json
 
 import pytest
+import support
 import toys
-from support import compare
+from direct import compare
 
 LIVE = ["--base-url", "http://127.0.0.1:9/v1", "--model", "m"]
 
@@ -64,8 +65,8 @@ def test_bad_usage(arguments, message, tmp_path):
 )
 def test_a_file_that_is_no_result_is_neither_read_nor_replaced(content, message, tmp_path):
     (file := tmp_path / "results.json").write_text(content)
-    for arguments in (["diff", "published", file], ["--only", "vanilla", "--out", tmp_path]):
-        ran = compare(*arguments)
+    read = compare("diff", file, "published")
+    for ran in (read, support.compare("--only", "vanilla", "--out", tmp_path)):
         assert ran.code == 2 and message in ran.err
     assert file.read_text() == content
 

@@ -3,7 +3,8 @@ import re
 import shlex
 
 import pytest
-from support import PROBES, compare, compare_json
+from direct import compare, compare_json
+from support import PROBES
 
 from harness_compare.cases.themes import PRESETS, THEMES
 

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import direct
 import pytest
 from support import compare, compare_json
 
@@ -23,9 +24,9 @@ def within(old, new):
 )
 def test_a_released_run_opens_whole(file):
     saved = json.loads(file.read_bytes())
-    assert within(saved, compare_json("show", file).document)
+    assert within(saved, direct.compare_json("show", file).document)
     for result in saved["results"]:
-        assert "Request 1" in compare("show", file, result["harness"], result["case"]).out
+        assert "Request 1" in direct.compare("show", file, result["harness"], result["case"]).out
 
 
 @pytest.mark.parametrize(

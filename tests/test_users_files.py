@@ -5,6 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
+import direct
 import pytest
 import toys
 from support import ROOT, compare, saved_text
@@ -47,7 +48,7 @@ def test_old_runs_make_way_and_the_users_files_stay(toy, tmp_path):
     assert sorted(path.name for path in ours[0].iterdir()) == ["notes.txt", "results.md"]
     assert [run.exists() for run in ours[1:4]] == [False, False, True]
     env = {"HARNESS_COMPARE_CACHE": str(runs.parent)}
-    assert "toy" in compare("show", "last", env=env).out
+    assert "toy" in direct.compare("show", "last", env=env).out
 
 
 def test_uninstall_leaves_the_users_environments(toy, tmp_path):
@@ -66,7 +67,7 @@ def test_a_report_replaces_only_a_report(tmp_path):
     page = tmp_path / "index.html"
 
     def report():
-        return compare("report", RELEASED, "--out", page)
+        return direct.compare("report", RELEASED, "--out", page)
 
     assert report().code == report().code == 0
     ours = page.read_text("utf-8")

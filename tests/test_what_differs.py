@@ -4,7 +4,7 @@ import json
 import shlex
 
 import pytest
-from support import compare, compare_json
+from direct import compare, compare_json
 
 from harness_compare.results import published, saved
 from harness_compare.results.document import Document
