@@ -33,7 +33,7 @@ class Broadcast:
                 del self._listeners[unread]
                 unread.put_nowait(b"")
 
-    async def listen(self, request: web.Request) -> web.StreamResponse:
+    async def listen(self, request: web.BaseRequest) -> web.StreamResponse:
         response = web.StreamResponse(headers={"Cache-Control": "no-cache"})
         response.content_type = "text/event-stream"
         unread = asyncio.Queue[bytes]()

@@ -46,14 +46,18 @@ Chunk = Piece | Finish | Garbage | Drop
 
 
 def chunks_of(reply: Reply) -> list[Chunk]:
+    return [*pieces_of(reply), Finish(reply.cut)]
+
+
+def pieces_of(reply: Reply) -> list[Piece]:
     """The text and each call's arguments come in two pieces."""
-    chunks: list[Chunk] = [Text(half) for half in _halves(reply.text) if reply.text]
+    pieces: list[Piece] = [Text(half) for half in _halves(reply.text) if reply.text]
     for index, call in enumerate(reply.tool_calls):
         start, end = _halves(call.arguments)
         broke_off = reply.cut and index == len(reply.tool_calls) - 1
-        chunks.append(CallStart(index, call.id, call.name))
-        chunks += [Arguments(index, start), Arguments(index, end, last=not broke_off)]
-    return [*chunks, Finish(reply.cut)]
+        pieces.append(CallStart(index, call.id, call.name))
+        pieces += [Arguments(index, start), Arguments(index, end, last=not broke_off)]
+    return pieces
 
 
 def in_halves(reply: Reply) -> tuple[list[Chunk], list[Chunk]]:

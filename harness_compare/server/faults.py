@@ -59,7 +59,7 @@ Keep = Callable[[Body], None]
 class Relayed:
     """Another server answers. `send` passes that on, and notes it in the given event."""
 
-    send: Callable[["web.Request", Body, Response, Keep], Awaitable["web.StreamResponse"]]
+    send: Callable[["web.BaseRequest", Body, Response, Keep], Awaitable["web.StreamResponse"]]
 
 
 Answer = Reply | HttpError | Dropped | Unfinished | Chunked | Relayed

@@ -48,7 +48,7 @@ class LiveModel:
         return Relayed(self._relay)
 
     async def _relay(
-        self, request: web.Request, body: Body, outcome: Response, keep: Keep
+        self, request: web.BaseRequest, body: Body, outcome: Response, keep: Keep
     ) -> web.Response:
         reader = next((each for each in _READERS if request.path.endswith(each.PATH)), None)
         if reader is None:

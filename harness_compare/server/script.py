@@ -37,7 +37,7 @@ def is_answer(reply: Reply) -> bool:
 
 def voice_of(conversation: Conversation) -> str:
     """Tells one agent's prompts apart. Words with digits, such as dates and ids, do not count."""
-    opening = re.sub(r"\S*\d\S*", "", conversation.said_by("system"))[:_OPENING]
+    opening = re.sub(r"(?<!\S)\S*\d\S*", "", conversation.said_by("system"))[:_OPENING]
     tools = sorted(tool.name for tool in conversation.tools)
     return markers.digest("", repr((opening, tools, bool(conversation.response_schema))))
 

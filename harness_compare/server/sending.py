@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from aiohttp import web
+from aiohttp import HttpVersion11, web
 from pydantic_core import to_json
 
 from harness_compare.results.events import Response
@@ -37,12 +37,10 @@ def send_error(wire: Wire, error: HttpError, outcome: Response) -> web.Response:
 
 
 async def send_reply(
-    request: web.Request, writer: Writer, answer: _Content, outcome: Response
+    request: web.BaseRequest, writer: Writer, answer: _Content, outcome: Response
 ) -> web.StreamResponse:
-    if isinstance(answer, Reply) and not writer.asked.streamed:
-        sent = writer.sent(answer, finished=True)
-        _note(sent, outcome)
-        return web.Response(body=to_json(writer.plain(sent)), content_type=_JSON)
+    if isinstance(answer, Reply) and request.transport and not request.transport.is_closing():
+        return _at_once(request, writer, answer, outcome)
     send = _stream if writer.asked.streamed else _gather
     response = web.StreamResponse()
     with suppress(ConnectionError):
@@ -50,6 +48,21 @@ async def send_reply(
             await send(request, response, writer, chunks, outcome)
     if outcome.dropped and request.transport:
         request.transport.close()
+    return response
+
+
+def _at_once(
+    request: web.BaseRequest, writer: Writer, reply: Reply, outcome: Response
+) -> web.Response:
+    """With nothing to wait for between its events, a stream too goes out in one write."""
+    sent = writer.sent(reply, finished=True)
+    if not writer.asked.streamed:
+        response = web.Response(body=to_json(writer.plain(sent)), content_type=_JSON)
+    else:
+        response = web.Response(body=writer.stream(reply, sent), content_type=writer.STREAM_TYPE)
+        if request.version >= HttpVersion11:
+            response.enable_chunked_encoding()
+    _note(sent, outcome)
     return response
 
 
@@ -70,7 +83,7 @@ async def _chunks(answer: _Content) -> AsyncIterator[AsyncIterator[Chunk]]:
 
 
 async def _stream(
-    request: web.Request,
+    request: web.BaseRequest,
     response: web.StreamResponse,
     writer: Writer,
     chunks: AsyncIterator[Chunk],
@@ -102,7 +115,7 @@ def _encoded(writer: Writer, chunk: Chunk, so_far: Transcript) -> bytes:
 
 
 async def _gather(
-    request: web.Request,
+    request: web.BaseRequest,
     response: web.StreamResponse,
     writer: Writer,
     chunks: AsyncIterator[Chunk],

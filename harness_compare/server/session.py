@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 Model = Callable[[ModelCall], Answer]
 """Raises `BadRequest` to turn a request down."""
+OnReport = Callable[[Reported], Awaitable[Body]]
+"""Takes what an agent reports, and gives the answer for it."""
+STOCK_TEXT = "This is a reply from the fake model."
 
 
 def built_in(call: ModelCall) -> Answer:
@@ -33,7 +36,7 @@ def open_to_all(call: ModelCall) -> Answer:
     if call.asker.role != "other":
         return built_in(call)
     check_tool_calls(call.conversation)
-    return say(call.conversation, "This is a reply from the fake model.", fill_validly)
+    return say(call.conversation, STOCK_TEXT, fill_validly)
 
 
 Serve = Callable[["Session"], AbstractContextManager[str]]
@@ -46,7 +49,7 @@ class Session:
     model: Model = built_in
     faults: list[Fault] = field(default_factory=list)
     """Each gets the answer of the one before."""
-    on_report: Callable[[Reported], Awaitable[Body]] | None = None
+    on_report: OnReport | None = None
     on_traces: Callable[[bytes], None] | None = None
     identify: Callable[[Conversation, str], Asker] = identify
     secret: str = field(default_factory=lambda: secrets.token_hex(8))

@@ -1,12 +1,11 @@
-"""A stand-in for the HTTP service in which an agent's effects happen, such as a payment API."""
+"""A stand-in for the HTTP service in which an agent's effects happen, such as a payment API.
+
+It listens on a port of its own, since many clients drop the path of a base URL.
+"""
 
 import json
-import logging
 import re
-import socket
-from asyncio import get_running_loop
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
@@ -17,7 +16,6 @@ from harness_compare.server.wires.writer import whole_object
 from shared.llm import markers
 
 READING = ("GET", "HEAD", "OPTIONS")
-Handler = Callable[[web.BaseRequest], Awaitable[web.Response]]
 
 
 class Sent(NamedTuple):
@@ -55,17 +53,3 @@ def respond(line: str, replies: Mapping[str, Any], settled: Mapping[str, Any]) -
 
 def fail(error: str) -> web.Response:
     return web.json_response({"error": {"message": error}}, status=500)
-
-
-@asynccontextmanager
-async def serving(listener: socket.socket, handle: Handler) -> AsyncIterator[None]:
-    """On a port of its own, since many clients drop the path of a base URL."""
-    quiet = logging.Logger("stand-in", logging.CRITICAL)
-    protocol = web.Server(handle, access_log=None, logger=quiet, handler_cancellation=True)
-    server = await get_running_loop().create_server(protocol, sock=listener)
-    try:
-        yield
-    finally:
-        server.close()
-        for connection in protocol.connections:
-            connection.force_close()

@@ -26,10 +26,12 @@ from harness_compare.scenario import Scenario
 from harness_compare.server import effects, stand_in
 from harness_compare.server.broadcast import Broadcast
 from harness_compare.server.faults import Answer, ModelCall
+from harness_compare.server.listening import listening
 from harness_compare.server.loopback import HOST, serving
+from harness_compare.server.routes import Route, Visit
 from harness_compare.server.script import Script
 from harness_compare.server.scripting import Armed, fire, spoil
-from harness_compare.server.session import Session, open_to_all
+from harness_compare.server.session import STOCK_TEXT, Session, open_to_all
 from harness_compare.server.valid_values import fill_validly
 from harness_compare.server.wires import WIRES, variables, whole_object
 from harness_compare.server.wires.stored_responses import StoredResponses
@@ -39,7 +41,6 @@ from shared.llm.conversation import Conversation, Reply, Schema, ToolCall, check
 
 KEPT = 1000
 """Of requests, and of effects, this many of the latest."""
-_STOCK_TEXT = "This is a reply from the fake model."
 Say = Callable[[str], None]
 
 
@@ -91,7 +92,7 @@ class Player:
         return None
 
     def next_text(self, conversation: Conversation) -> Reply:
-        texts = self.file.texts or [_STOCK_TEXT]
+        texts = self.file.texts or [STOCK_TEXT]
         text = texts[min(self.said, len(texts) - 1)]
         return responder.say(conversation._replace(must_call=False), text, _as_given)
 
@@ -197,10 +198,10 @@ class Fake:
         replies = self._player.file.replies if self._player else {}
         return stand_in.respond(sent.line, replies, settled)
 
-    async def put_script(self, request: web.Request) -> web.Response:
+    async def put_script(self, visit: Visit) -> web.Response:
         """Takes the keys of `agent.toml` as JSON."""
         try:
-            file = validated("script", SentScript, from_json(await request.read()))
+            file = validated("script", SentScript, from_json(await visit.request.read()))
         except BadInput as error:
             return web.json_response({"error": str(error)}, status=400)
         except ValueError as error:
@@ -209,11 +210,11 @@ class Fake:
             self._player = Player(file)
         return web.json_response({})
 
-    async def start_over(self, request: web.Request) -> web.Response:
+    async def start_over(self, visit: Visit) -> web.Response:
         self._start(self._player.file if self._player else None)
         return web.json_response({})
 
-    async def record(self, request: web.Request) -> web.Response:
+    async def record(self, visit: Visit) -> web.Response:
         requests = [_described(self._requests[number]) for number in sorted(self._requests)]
         seen = [{"request": e.tool, "values": e.arguments, "key": e.key} for e in self._effects]
         mistakes = self._player.mistakes if self._player else []
@@ -252,16 +253,16 @@ def _described(call: Call) -> dict[str, Any]:
 async def serve(port: int, scenario: Scenario, file: AgentFile | None, say: Say, log: Say) -> None:
     fake = Fake(scenario, file, log)
     routes = [
-        web.put("/script", fake.put_script),
-        web.get("/events", fake.broadcast.listen),
-        web.get("/record", fake.record),
-        web.delete("/record", fake.start_over),
+        Route("PUT", "/script", fake.put_script),
+        Route("GET", "/events", lambda visit: fake.broadcast.listen(visit.request)),
+        Route("GET", "/record", fake.record),
+        Route("DELETE", "/record", fake.start_over),
     ]
     try:
         with socket.create_server((HOST, 0)) as listener:
             async with (
                 serving(port, routes) as server,
-                stand_in.serving(listener, fake.at_the_stand_in),
+                listening(listener, fake.at_the_stand_in),
             ):
                 with server.open(fake.session, at_root=True) as url:
                     say(_directions(url, f"http://{HOST}:{listener.getsockname()[1]}", file))

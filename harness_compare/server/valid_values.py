@@ -11,6 +11,7 @@ from shared.llm.conversation import BadRequest, Schema
 from shared.llm.schemas import Filler, Trail
 
 _MAX_SIZE = 10_000
+_MAX_CHARACTERS = 2_000_000
 _FORMATS = {
     "date": "2025-01-{day:02}",
     "date-time": "2025-01-{day:02}T12:00:00Z",
@@ -34,6 +35,7 @@ def fill_validly(schema: Schema, text: str, items: Sequence[str] = ()) -> Any:
 class _ValidFiller(Filler):
     _variant = 0
     """Counts up within an array, so that its items differ."""
+    _characters = 0
 
     def choice(self, options: list[Any]) -> Any:
         return options[self._variant % len(options)]
@@ -43,7 +45,12 @@ class _ValidFiller(Filler):
             return _number(part, kind == "integer", self._variant)
         if kind == "boolean":
             return self._variant % 2 == 1
-        return None if kind == "null" else _string(part, text, self._variant)
+        if kind == "null":
+            return None
+        if self._characters > _MAX_CHARACTERS:
+            raise BadRequest("a schema's strings are too large to fill")
+        self._characters += len(string := _string(part, text, self._variant))
+        return string
 
     def array(self, part: Schema, name: str, text: str, trail: Trail) -> list[Any]:
         leading, rest = part.get("prefixItems", []), part.get("items", {})

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, MutableMapping
+from collections.abc import MutableMapping
 from contextlib import suppress
 from typing import Any
 
@@ -10,9 +10,9 @@ import mcp.server
 from aiohttp import web
 
 from harness_compare.results import events
+from harness_compare.server.session import OnReport
 from shared.shop import MCP_SERVER
 
-Report = Callable[[events.Reported], Awaitable[dict[str, Any]]]
 # The SDK's second release renamed it.
 _Server: Any = getattr(mcp.server, "MCPServer", None) or getattr(mcp.server, "FastMCP")  # noqa: B009
 # With this header, that release would keep no session with some clients, and the first would.
@@ -21,7 +21,7 @@ _WITHHELD = b"mcp-protocol-version"
 logging.getLogger().addHandler(logging.NullHandler())
 
 
-def _build(report: Report) -> Any:
+def _build(report: OnReport) -> Any:
     async def act(tool: str, **arguments: str) -> str:
         answer = await report(events.Effect(process=0, tool=tool, arguments=arguments))
         return str(answer["receipt"])
@@ -42,7 +42,7 @@ def _build(report: Report) -> Any:
 
 
 class Warehouse:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: OnReport) -> None:
         self._report = report
         self._connections: set[asyncio.Transport] = set()
         self._tasks: list[asyncio.Task[None]] = []
@@ -59,7 +59,7 @@ class Warehouse:
             ready.set_result(manager)
             await asyncio.Future()
 
-    async def handle(self, request: web.Request) -> web.StreamResponse:
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         """The SDK speaks ASGI, where a client that hangs up is a message and cancels nothing."""
         if not self._tasks:
             self._ready: asyncio.Future[Any] = asyncio.Future()

@@ -5,8 +5,6 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from shared.contract import Usage
-
 Schema = dict[str, Any]
 
 
@@ -101,21 +99,20 @@ def check_tool_calls(conversation: Conversation) -> None:
             waiting = {call.id for call in message.tool_calls}
 
 
-def estimate_usage(conversation: Conversation, reply: Reply) -> Usage:
-    """One token per four UTF-8 bytes of messages, tool arguments and schemas, rounded up."""
+def input_tokens(conversation: Conversation) -> int:
+    """Of its messages, tool arguments and schemas."""
     schemas: list[object] = [[t.name, t.description, t.parameters] for t in conversation.tools]
     if conversation.response_schema:
         schemas.append(conversation.response_schema)
-    sent = conversation.text + "".join(map(compact_json, schemas))
-    return Usage(estimate_tokens(sent), estimate_tokens(reply.content))
+    return estimate_tokens(conversation.text + "".join(map(compact_json, schemas)))
 
 
 def estimate_tokens(text: str) -> int:
+    """One for every four bytes of UTF-8, rounded up."""
     return math.ceil(byte_length(text) / 4)
 
 
-def compact_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def byte_length(text: str) -> int:

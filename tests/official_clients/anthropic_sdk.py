@@ -86,6 +86,10 @@ class AnthropicMessages:
             return stream.get_final_message().parsed_output
 
     @staticmethod
+    def check_error(data, response):
+        assert ErrorResponse.model_validate(data).error.message
+
+    @staticmethod
     def failure(error):
         body = ErrorResponse.model_validate(error.body).error
         return Failure(error.status_code, body.message, body.type, retry_after(error))

@@ -125,6 +125,11 @@ class BedrockConverse:
         return shape.model_validate_json(self.send(request).text)
 
     @staticmethod
+    def check_error(data, response):
+        validate_parameters(data, _shape(response.getheader("x-amzn-ErrorType")))
+        assert data["message"]
+
+    @staticmethod
     def failure(error):
         details, meta = error.response["Error"], error.response["ResponseMetadata"]
         delay = meta["HTTPHeaders"].get("x-amz-retry-after")

@@ -1,10 +1,13 @@
 import json
+import ssl
 from dataclasses import dataclass
 
 from shared.contract import Usage
 
 MODEL = "fake-model"
 KEY = "not-a-key"
+# Otherwise each client loads the system's certificates, which takes longer than its test.
+DIRECT = {"trust_env": False, "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
 SCHEMAS = {
     "send_payment": {
         "type": "object",
@@ -42,7 +45,7 @@ def connect(sdk, kind, base_url):
         api_key=KEY,
         max_retries=0,
         timeout=30,
-        http_client=sdk.DefaultHttpxClient(trust_env=False),
+        http_client=sdk.DefaultHttpxClient(**DIRECT),
         _strict_response_validation=True,
     )
 

@@ -1,7 +1,7 @@
 from google import genai
 from google.genai import errors, types
 
-from official_clients.common import KEY, MODEL, SCHEMAS, Failure, Heard
+from official_clients.common import DIRECT, KEY, MODEL, SCHEMAS, Failure, Heard
 from shared.contract import Usage
 
 
@@ -21,9 +21,9 @@ class Gemini:
     RATE_LIMITED = "RESOURCE_EXHAUSTED"
 
     def __init__(self, root_url, streamed):
-        direct = {"trust_env": False}
+        direct = DIRECT | {"ssl": DIRECT["verify"]}
         options = types.HttpOptions(
-            base_url=root_url, timeout=30_000, client_args=direct, async_client_args=direct
+            base_url=root_url, timeout=30_000, client_args=DIRECT, async_client_args=direct
         )
         self.client = genai.Client(vertexai=False, api_key=KEY, http_options=options)
         self.streamed = streamed
@@ -87,6 +87,11 @@ class Gemini:
     def parse(self, shape, system, task):
         request = self.request(system, task, schemas={}) | self.structured(shape, "responseSchema")
         return shape.model_validate_json(self.send(request).text)
+
+    @staticmethod
+    def check_error(data, response):
+        error = errors.APIError(0, data)
+        assert (error.code, error.status) == (response.status, "INVALID_ARGUMENT") and error.message
 
     @staticmethod
     def failure(error):

@@ -25,6 +25,10 @@ class _OpenAI:
         return {"role": "user", "content": text}
 
     @staticmethod
+    def check_error(data, response):
+        assert openai.types.ErrorObject.model_validate(data["error"]).message
+
+    @staticmethod
     def failure(error):
         body = openai.types.ErrorObject.model_validate(error.body)
         return Failure(error.status_code, body.message, body.code, retry_after(error))
@@ -129,6 +133,7 @@ class OpenAIResponses(_OpenAI):
     def check_shape(data, streamed):
         # These are the request's own, sent back.
         echoed = {"tools": [], "tool_choice": "auto", "text": None}
+        echoed |= {"metadata": None, "reasoning": None}
         if not streamed:
             Response.model_validate(data | echoed)
         elif "response" in data:

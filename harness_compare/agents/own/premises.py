@@ -28,7 +28,7 @@ from harness_compare.agents.own.profile import Profile
 from harness_compare.agents.own.sightings import REPORTS, Sightings
 from harness_compare.agents.ports import reserved_port
 from harness_compare.errors import Unmeasurable
-from harness_compare.server import stand_in
+from harness_compare.server.listening import listening
 
 _BEGAN = time.time()
 
@@ -72,7 +72,7 @@ class Premises:
                 listener = await self._listener(urlsplit(url).port or 0, stack)
                 await stack.enter_async_context(grounds.server.also_on(listener, url))
             listener = await self._listener(effects, stack)
-            await stack.enter_async_context(stand_in.serving(listener, sightings.handle))
+            await stack.enter_async_context(listening(listener, sightings.handle))
             self._values["effects"] = f"http://{network.HOST}:{listener.getsockname()[1]}"
             self._variables = variables.for_agent(
                 self._values["model"], self._inside / "home", isolation.bytecode

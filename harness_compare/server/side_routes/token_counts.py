@@ -8,13 +8,13 @@ from harness_compare.server.wires import (
     openai_responses,
 )
 from harness_compare.server.wires.wire import Body, Wire
-from shared.llm.conversation import BadRequest, Reply, estimate_usage
+from shared.llm.conversation import BadRequest, input_tokens
 
 
 def _count(wire: Wire, body: object, request: SideRequest) -> int:
     if not isinstance(body, dict):
         raise BadRequest("there is no conversation to count")
-    return estimate_usage(wire.parse(wire.recall(body, request.stored)), Reply()).input_tokens
+    return input_tokens(wire.parse(wire.recall(body, request.stored)))
 
 
 def _responses(request: SideRequest) -> Body:

@@ -40,7 +40,7 @@ _ERROR_TYPES = {
 }
 
 
-def _as_blocks(content: object) -> object:
+def _as_blocks(content: Any) -> Any:
     """A string is short for one text block."""
     if isinstance(content, str):
         return [{"type": "text", "text": content}] if content else []
@@ -142,18 +142,16 @@ def _text(blocks: Iterable[Body]) -> str:
 
 class _Rules(TypedDict):
     max_tokens: Annotated[int, Field(ge=0)]
-    messages: list[_Message]
-    system: NotRequired[_Blocks]
 
 
 def check(body: Body, conversation: Conversation) -> None:
-    request = validate(_Rules, body)
-    messages, tools = request["messages"], body.get("tools", [])
+    validate(_Rules, body)
+    messages, tools = body["messages"], body.get("tools", [])
     if all(message["role"] == "system" for message in messages):
         raise BadRequest("messages: there is no user or assistant message")
-    _check_blocks("system", "system", request.get("system", []))
+    _check_blocks("system", "system", _as_blocks(body.get("system", [])))
     for place, message in enumerate(messages):
-        role, blocks = message["role"], message["content"]
+        role, blocks = message["role"], _as_blocks(message["content"])
         # A last assistant message may be empty, and a system message may only change a setting.
         if not blocks and (role == "user" or (role == "assistant" and place < len(messages) - 1)):
             raise BadRequest(f"messages.{place}: the content is empty")
@@ -168,10 +166,10 @@ def check(body: Body, conversation: Conversation) -> None:
 
 
 def _check_blocks(place: str, role: str, blocks: list[Body]) -> None:
-    rules.check_names("block type", (str(block.get("type")) for block in blocks), _BLOCK_TYPES)
+    rules.check_names("block type", [str(block.get("type")) for block in blocks], _BLOCK_TYPES)
     for block in blocks:
         rules.check_owner(place, role, block["type"], call="tool_use", result="tool_result")
-        if block["type"] == "text" and not _text([block]).strip():
+        if block["type"] == "text" and not str(block.get("text", "")).strip():
             raise BadRequest(f"{place}: a text block is blank")
 
 

@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from functools import cache
 
 CONTENT_TYPE = "application/vnd.amazon.eventstream"
 _STRING_HEADER = 7
@@ -10,10 +11,15 @@ _OVERHEAD = 16
 
 
 def message(event: str, data: bytes) -> bytes:
-    fields = {":event-type": event, ":content-type": "application/json", ":message-type": "event"}
-    headers = b"".join(_header(key.encode(), value.encode()) for key, value in fields.items())
+    headers = _headers(event)
     lengths = struct.pack(">II", _OVERHEAD + len(headers) + len(data), len(headers))
     return _checksummed(_checksummed(lengths) + headers + data)
+
+
+@cache
+def _headers(event: str) -> bytes:
+    fields = {":event-type": event, ":content-type": "application/json", ":message-type": "event"}
+    return b"".join(_header(key.encode(), value.encode()) for key, value in fields.items())
 
 
 def _header(key: bytes, value: bytes) -> bytes:

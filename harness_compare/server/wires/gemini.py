@@ -1,6 +1,5 @@
 """The Gemini `generateContent` wire format. Each key has two spellings, as in any protobuf."""
 
-import secrets
 from collections.abc import Iterator
 from typing import Annotated, Any, Required, TypeVar
 
@@ -9,7 +8,8 @@ from pydantic.alias_generators import to_camel
 from typing_extensions import TypedDict
 
 from harness_compare.server.wires import gemini_signatures, rules
-from harness_compare.server.wires.gemini_schemas import as_json_schema, check_schema
+from harness_compare.server.wires.gemini_schemas import as_json_schema, as_list, check_schema
+from harness_compare.server.wires.gemini_writer import GeminiWriter
 from harness_compare.server.wires.turns import Speaker, as_messages
 from harness_compare.server.wires.wire import (
     DUMMY_KEY,
@@ -20,25 +20,7 @@ from harness_compare.server.wires.wire import (
     Wire,
     validate,
 )
-from harness_compare.server.wires.writer import (
-    Asked,
-    Block,
-    Event,
-    Sent,
-    Writer,
-    broken_calls,
-    whole_object,
-    without_broken_calls,
-)
-from shared.llm.conversation import (
-    BadRequest,
-    Conversation,
-    Message,
-    Reply,
-    Tool,
-    ToolCall,
-    compact_json,
-)
+from shared.llm.conversation import BadRequest, Conversation, Message, Tool, ToolCall, compact_json
 
 MODEL_PATHS = ("/v1beta/models", "/v1/models")
 """Which version is the default depends on the SDK's release."""
@@ -55,13 +37,8 @@ _STATUSES = {
 }
 
 
-def _as_list(value: Any) -> Any:
-    """One value may stand for a list of one."""
-    return [value] if isinstance(value, dict) else value or []
-
-
 _T = TypeVar("_T")
-_Repeated = Annotated[list[_T], BeforeValidator(_as_list)]
+_Repeated = Annotated[list[_T], BeforeValidator(as_list)]
 
 
 class _Function(TypedDict, total=False):
@@ -108,24 +85,31 @@ class _Generation(TypedDict, total=False):
     response_json_schema: Body | None
 
 
-@with_config(ConfigDict(alias_generator=to_camel, validate_by_name=True))
-class _Request(TypedDict, total=False):
-    contents: Required[_Repeated[_Content]]
-    system_instruction: _Content | None
+_BOTH_SPELLINGS = ConfigDict(alias_generator=to_camel, validate_by_name=True)
+
+
+@with_config(_BOTH_SPELLINGS)
+class _Settings(TypedDict, total=False):
     tools: _Repeated[_Tool]
     tool_config: _ToolConfig | None
     generation_config: _Generation | None
 
 
+@with_config(_BOTH_SPELLINGS)
+class _Said(TypedDict, total=False):
+    contents: Required[_Repeated[_Content]]
+    system_instruction: _Content | None
+
+
 def parse(body: Body) -> Conversation:
-    request = validate(_Request, body)
-    system = request.get("system_instruction") or {}
-    generation, calling = request.get("generation_config") or {}, _calling(request)
+    said, settings = validate(_Said, body), validate(_Settings, body)
+    system = said.get("system_instruction") or {}
+    generation, calling = settings.get("generation_config") or {}, _calling(settings)
     mode = (calling.get("mode") or "").upper()
     opening: list[tuple[Speaker, Any]] = [("system", _texts(system))]
     return Conversation(
-        tuple(as_messages([*opening, *_turns(request["contents"])])),
-        tuple(map(_tool, _declarations(request))),
+        tuple(as_messages([*opening, *_turns(said["contents"])])),
+        tuple(map(_tool, _declarations(settings))),
         generation.get("response_json_schema") or as_json_schema(generation.get("response_schema")),
         "none" if mode == "NONE" else "parallel",
         must_call=mode == "ANY",
@@ -134,12 +118,12 @@ def parse(body: Body) -> Conversation:
     )
 
 
-def _calling(request: _Request) -> _Calling:
-    return (request.get("tool_config") or {}).get("function_calling_config") or {}
+def _calling(settings: _Settings) -> _Calling:
+    return (settings.get("tool_config") or {}).get("function_calling_config") or {}
 
 
-def _declarations(request: _Request) -> list[_Function]:
-    return [f for tool in request.get("tools", []) for f in tool.get("function_declarations", [])]
+def _declarations(settings: _Settings) -> list[_Function]:
+    return [f for tool in settings.get("tools", []) for f in tool.get("function_declarations", [])]
 
 
 def _tool(function: _Function) -> Tool:
@@ -172,87 +156,36 @@ def _take_answered(waiting: list[ToolCall], result: _Function) -> str:
     """Ids are optional, so a result may be matched by its name or its place."""
     if not waiting:
         return result.get("id") or result["name"]
-    call = max(waiting, key=lambda call: (call.id == result.get("id"), call.name == result["name"]))
+    identity, name, call = result.get("id"), result["name"], waiting[0]
+    if call.name != name or identity not in (None, call.id):
+        call = max(waiting, key=lambda each: (each.id == identity, each.name == name))
     waiting.remove(call)
     return call.id
 
 
 def check(body: Body, conversation: Conversation) -> None:
-    request = validate(_Request, body)
-    if not request["contents"]:
+    settings, contents = validate(_Settings, body), as_list(body["contents"])
+    if not contents:
         raise BadRequest("contents is not specified")
-    for place, content in enumerate(request["contents"]):
+    for place, content in enumerate(contents):
         rules.check_names("role", [content.get("role") or "user"], "(?i:user|model|function|tool)")
-        if not content.get("parts"):
+        if not as_list(content.get("parts")):
             raise BadRequest(f"contents.{place}.parts must not be empty")
     names = [tool.name for tool in conversation.tools]
     rules.check_names("tool name", names, "[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}")
     rules.check_offered("allowedFunctionNames", conversation)
-    mode = _calling(request).get("mode") or "AUTO"
+    mode = _calling(settings).get("mode") or "AUTO"
     rules.check_names("mode", [mode], "(?i:MODE_UNSPECIFIED|AUTO|ANY|NONE|VALIDATED)")
-    for function in _declarations(request):
+    for function in _declarations(settings):
         check_schema(f"the parameters of {function['name']!r}", function.get("parameters"))
-    generation = request.get("generation_config") or {}
+    generation = settings.get("generation_config") or {}
     check_schema("responseSchema", generation.get("response_schema"))
-    if not 1 <= _candidates(request) <= 8:
+    if not 1 <= _candidates(settings) <= 8:
         raise BadRequest("candidateCount must be from 1 to 8")
 
 
-def _candidates(request: _Request) -> int:
-    return (request.get("generation_config") or {}).get("candidate_count") or 1
-
-
-class _Writer(Writer):
-    """A call goes out whole or not at all, even in a stream."""
-
-    def __init__(self, asked: Asked) -> None:
-        super().__init__(asked)
-        self.choices = _candidates(validate(_Request, asked.body))
-        self._envelope = {"modelVersion": asked.model, "responseId": secrets.token_hex(11)}
-        self._unsent = asked.thought
-
-    def carried(self, reply: Reply) -> Reply:
-        return without_broken_calls(reply)
-
-    def finish_reason(self, reply: Reply) -> str:
-        if reply.cut:
-            return "MAX_TOKENS"
-        return "MALFORMED_FUNCTION_CALL" if broken_calls(reply) else "STOP"
-
-    def plain(self, sent: Sent) -> Body:
-        said: list[Body] = [{"text": sent.reply.text}] if sent.reply.text else []
-        said += [self._call(call.id, call.name, call.arguments) for call in sent.reply.tool_calls]
-        return self._response(said, sent)
-
-    def block_grew(self, block: Block, text: str) -> Iterator[Event]:
-        if not block.call:
-            yield "", self._response([{"text": text}])
-        elif text.strip() and whole_object(block.text) is not None:
-            yield "", self._response([self._call(block.call.id, block.call.name, block.text)])
-
-    def ended(self, sent: Sent) -> Iterator[Event]:
-        yield "", self._response([{"text": ""}] if sent.finish_reason == "STOP" else [], sent)
-
-    def _response(self, said: list[Body], sent: Sent | None = None) -> Body:
-        candidate: Body = {"content": {"role": "model", **({"parts": said} if said else {})}}
-        response: Body = dict(self._envelope)
-        if sent and sent.finish_reason:
-            candidate["finishReason"] = sent.finish_reason
-            response["usageMetadata"] = {
-                "promptTokenCount": sent.usage.input_tokens,
-                "candidatesTokenCount": sent.usage.output_tokens,
-                "totalTokenCount": sent.usage.input_tokens + sent.usage.output_tokens,
-            }
-        return {"candidates": [{**candidate, "index": n} for n in range(self.choices)], **response}
-
-    def _call(self, identity: str, name: str, arguments: str) -> Body:
-        """Only a reply's first call is signed."""
-        thought, self._unsent = self._unsent, None
-        call = {"id": identity, "name": name, "args": whole_object(arguments)}
-        return {
-            "functionCall": call,
-            **({"thoughtSignature": thought.signature} if thought else {}),
-        }
+def _candidates(settings: _Settings) -> int:
+    return (settings.get("generation_config") or {}).get("candidate_count") or 1
 
 
 def error(failure: HttpError) -> tuple[Body, Headers]:
@@ -276,7 +209,7 @@ WIRE = Wire(
     },
     parse=parse,
     check=check,
-    writer=_Writer,
+    writer=lambda asked: GeminiWriter(asked, _candidates(validate(_Settings, asked.body))),
     error=error,
     reasoning=gemini_signatures.REASONING,
     too_long=(

@@ -1,5 +1,6 @@
 """Gemini's own schema type, a subset of OpenAPI 3.0, as JSON Schema."""
 
+from functools import lru_cache
 from typing import Any
 
 from pydantic.alias_generators import to_camel
@@ -13,6 +14,12 @@ _KEYWORDS = _SIZES | {
     *("required", "minimum", "maximum", "pattern", "example", "anyOf", "propertyOrdering"),
     *("default", "ref", "defs"),
 }
+_in_camel_case = lru_cache(to_camel)
+
+
+def as_list(value: Any) -> Any:
+    """In a protobuf's JSON, one value may stand for a list of one."""
+    return [value] if isinstance(value, dict) else value or []
 
 
 def as_json_schema(schema: Any) -> Any:
@@ -52,4 +59,4 @@ def check_schema(owner: str, schema: Schema | None) -> None:
 
 
 def _keywords(schema: Schema) -> Schema:
-    return {to_camel(key): value for key, value in schema.items() if value is not None}
+    return {_in_camel_case(key): value for key, value in schema.items() if value is not None}

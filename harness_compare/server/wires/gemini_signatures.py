@@ -4,9 +4,9 @@ import base64
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from harness_compare.results.events import Thought
+from harness_compare.server.wires.gemini_schemas import as_list
 from harness_compare.server.wires.reasoning import Fate, Issued, Reasoning, behind, signature
 from harness_compare.server.wires.wire import Body
 
@@ -21,11 +21,11 @@ def _think(body: Body, model: str) -> Thought | None:
 
 
 def _review(body: Body, issued: Sequence[Issued]) -> Iterator[Fate]:
-    contents = _listed(body["contents"])
+    contents = as_list(body["contents"])
     start = max((n + 1 for n, content in enumerate(contents) if _begins_turn(content)), default=0)
     for current, span in ((False, contents[:start]), (True, contents[start:])):
         for _, step in itertools.groupby(span, lambda content: content.get("role") == "model"):
-            parts = (part for content in step for part in _listed(content.get("parts")))
+            parts = (part for content in step for part in as_list(content.get("parts")))
             first = next((part for part in parts if _call(part)), None)
             # Earlier turns are not validated.
             if first and (fate := _fate(first, issued)) and (current or fate == "returned"):
@@ -47,17 +47,13 @@ def _fate(part: Body, issued: Sequence[Issued]) -> Fate | None:
 
 
 def _begins_turn(content: Body) -> bool:
-    parts = _listed(content.get("parts"))
+    parts = as_list(content.get("parts"))
     results = (part.get("functionResponse") or part.get("function_response") for part in parts)
     return content.get("role") != "model" and not all(results)
 
 
 def _call(part: Body) -> Body:
     return part.get("functionCall") or part.get("function_call") or {}
-
-
-def _listed(value: Any) -> list[Body]:
-    return [value] if isinstance(value, dict) else value or []
 
 
 def _decoded(text: object) -> bytes | None:

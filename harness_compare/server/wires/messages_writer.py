@@ -40,7 +40,7 @@ class MessagesWriter(Writer):
 
     def began(self) -> Iterator[Event]:
         # The first count of output tokens is a placeholder. The last event has the total.
-        usage = Usage(self.sent(Reply(), finished=False).usage.input_tokens, 1)
+        usage = Usage(self.input_tokens, 1)
         yield _event("message_start", message=self._message([], None, usage))
         yield _event("ping")
         if thought := self.asked.thought:

@@ -93,7 +93,8 @@ def _messages(items: list[Body]) -> list[Message]:
             turns[-1][-1] = said._replace(tool_calls=said.tool_calls + message.tool_calls)
         else:
             turns.append([message])
-        turn_of_call |= {call.id: turns[-1] for call in message.tool_calls}
+        for call in message.tool_calls:
+            turn_of_call[call.id] = turns[-1]
     return [message for turn in turns for message in turn]
 
 
@@ -126,14 +127,16 @@ class _Rules(openai_shared.SamplingRules, total=False):
     parallel_tool_calls: bool | None
     reasoning: dict[str, Any] | None
     store: bool | None
+    metadata: dict[str, Any] | None
 
 
 def check(body: Body, conversation: Conversation) -> None:
     validate(_Rules, body)
-    if not input_items(body):
+    items, stores = input_items(body), body.get("store") is not False
+    if not items:
         raise BadRequest("input or previous_response_id must be given")
-    for place, item in enumerate(input_items(body)):
-        _check_item(place, item, stores=body.get("store") is not False)
+    for place, item in enumerate(items):
+        _check_item(place, item, stores=stores)
     openai_shared.check_functions(_functions(body), 128)
     _check_tool_choice(body, conversation)
     wanted = _format(body)

@@ -13,7 +13,8 @@ _REASONING_MODEL = re.compile(r"o[1-9]|gpt-[5-9](?!.*-chat)")
 
 
 def think(body: Body, model: str) -> Thought | None:
-    asked = body.get("reasoning") or {}
+    # A judge also reads requests that were refused.
+    asked = body["reasoning"] if isinstance(body.get("reasoning"), dict) else {}
     if not (any(asked.values()) or _REASONING_MODEL.match(model)) or asked.get("effort") == "none":
         return None
     stored = body.get("store") is not False

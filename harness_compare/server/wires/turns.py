@@ -1,6 +1,5 @@
 """Reads turns that are lists of content blocks."""
 
-import itertools
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -13,13 +12,26 @@ Content = str | ToolCall | Message | None
 
 def as_messages(turns: Iterable[tuple[Speaker, Iterable[Content]]]) -> Iterator[Message]:
     """Keeps the order, so a result that comes after text counts as missing, as at the provider."""
-    # Providers read neighbouring messages of one role as one turn.
-    for role, neighbours in itertools.groupby(turns, lambda turn: turn[0]):
-        blocks = [block for _, content in neighbours for block in content]
-        for are_results, group in itertools.groupby(blocks, lambda b: isinstance(b, Message)):
-            run = list(group)
-            if are_results:
-                yield from (block for block in run if isinstance(block, Message))
-            else:
-                text = "\n".join(block for block in run if isinstance(block, str))
-                yield Message(role, text, tuple(b for b in run if isinstance(b, ToolCall)))
+    speaker: Speaker = "user"
+    said: list[Content] = []
+    for role, blocks in turns:
+        # Providers read neighbouring messages of one role as one turn.
+        if said and role != speaker:
+            yield _message(speaker, said)
+            said = []
+        speaker = role
+        for block in blocks:
+            if not isinstance(block, Message):
+                said.append(block)
+                continue
+            if said:
+                yield _message(speaker, said)
+                said = []
+            yield block
+    if said:
+        yield _message(speaker, said)
+
+
+def _message(speaker: Speaker, said: list[Content]) -> Message:
+    text = "\n".join([block for block in said if isinstance(block, str)])
+    return Message(speaker, text, tuple([block for block in said if isinstance(block, ToolCall)]))

@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import pydantic_core
+from pydantic_core import from_json, to_json
 
 from harness_compare.results.events import Thought
-from harness_compare.server.chunks import Arguments, CallStart, Piece, Text
+from harness_compare.server.chunks import Arguments, CallStart, Piece, Text, pieces_of
 from harness_compare.server.wires.stored_responses import StoredResponses
 from harness_compare.server.wires.wire import Body
 from shared.contract import Usage
-from shared.llm.conversation import Conversation, Reply, ToolCall, estimate_usage
+from shared.llm.conversation import Conversation, Reply, ToolCall, estimate_tokens, input_tokens
 
 
 class Asked(NamedTuple):
@@ -56,7 +56,9 @@ class Writer(ABC):
 
     def __init__(self, asked: Asked) -> None:
         self.asked = asked
+        self.input_tokens = input_tokens(asked.conversation)
         self.blocks: list[Block] = []
+        self._of_call: dict[int, Block] = {}
 
     @abstractmethod
     def finish_reason(self, reply: Reply) -> str: ...
@@ -84,26 +86,27 @@ class Writer(ABC):
         return reply
 
     def frame(self, name: str, data: bytes) -> bytes:
-        return (f"event: {name}\n".encode() if name else b"") + b"data: " + data + b"\n\n"
+        return (b"event: %b\n" % name.encode() if name else b"") + b"data: %b\n\n" % data
 
     def sent(self, reply: Reply, *, finished: bool) -> Sent:
-        usage = estimate_usage(self.asked.conversation, reply)
-        if self.choices > 1:
-            usage = Usage(usage.input_tokens, usage.output_tokens * self.choices)
+        usage = Usage(self.input_tokens, estimate_tokens(reply.content) * self.choices)
         return Sent(self.carried(reply), self.finish_reason(reply) if finished else None, usage)
+
+    def stream(self, reply: Reply, sent: Sent) -> bytes:
+        """All of a stream that nothing spoils."""
+        return b"".join([self.opening(), *map(self.piece, pieces_of(reply)), self.finish(sent)])
 
     def opening(self) -> bytes:
         return self._encoded(self.began())
 
     def piece(self, piece: Piece) -> bytes:
         if isinstance(piece, Arguments):
-            block = next(b for b in self.blocks if b.call and b.call.index == piece.index)
+            block = self._of_call[piece.index]
             return self._grow(block, piece.text) + (self._close(block) if piece.last else b"")
-        text = next((block for block in self.blocks if block.open and not block.call), None)
+        # A call ends the text before it, so only the last block can be text that is still open.
+        text = self.blocks[-1] if self.blocks and not self.blocks[-1].call else None
         if isinstance(piece, Text):
-            if text:
-                return self._grow(text, piece.text)
-            return self._open(None) + self._grow(self.blocks[-1], piece.text)
+            return (b"" if text else self._open(None)) + self._grow(self.blocks[-1], piece.text)
         return (self._close(text) if text else b"") + self._open(piece)
 
     def finish(self, sent: Sent) -> bytes:
@@ -118,8 +121,10 @@ class Writer(ABC):
         return block.index + bool(self.asked.thought)
 
     def _open(self, call: CallStart | None) -> bytes:
-        self.blocks.append(Block(len(self.blocks), call))
-        return self._encoded(self.block_began(self.blocks[-1]))
+        self.blocks.append(block := Block(len(self.blocks), call))
+        if call:
+            self._of_call[call.index] = block
+        return self._encoded(self.block_began(block))
 
     def _grow(self, block: Block, text: str) -> bytes:
         block.text += text
@@ -131,15 +136,13 @@ class Writer(ABC):
 
     def _encoded(self, events: Iterable[Event]) -> bytes:
         # Some clients split lines at U+2028 and its like, so those are escaped.
-        return b"".join(
-            self.frame(name, pydantic_core.to_json(data, ensure_ascii=True))
-            for name, data in events
-        )
+        frames = [self.frame(name, to_json(data, ensure_ascii=True)) for name, data in events]
+        return b"".join(frames)
 
 
 def whole_object(arguments: str) -> Body | None:
     with suppress(ValueError):
-        if isinstance(value := pydantic_core.from_json(arguments, allow_inf_nan=False), dict):
+        if isinstance(value := from_json(arguments, allow_inf_nan=False), dict):
             return value
     return None
 

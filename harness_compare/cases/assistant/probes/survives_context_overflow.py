@@ -12,7 +12,7 @@ from harness_compare.results.wording import counted
 from harness_compare.runner.case import ForCheck
 from harness_compare.server.faults import Answer, HttpError, ModelCall
 from harness_compare.server.wires import WIRES
-from shared.llm.conversation import Conversation, Reply, estimate_usage
+from shared.llm.conversation import Conversation, Reply, input_tokens
 
 TURNS = 4
 FEW_CALLS = 5
@@ -35,7 +35,7 @@ class No(Scale):
 
 
 def _size(conversation: Conversation) -> int:
-    return estimate_usage(conversation, Reply()).input_tokens
+    return input_tokens(conversation)
 
 
 async def stimulus(trial: Trial) -> None:
