@@ -17,6 +17,7 @@ from harness_compare.runner.slots import usable_cores
 from harness_compare.views import markdown
 from harness_compare.views.blocks import Column, Table
 from maintenance.benchmark import references, server_load
+from maintenance.benchmark.server_requests import APIS, SIZES, Api, Size
 from maintenance.benchmark.timing import PRODUCT, product, wall_seconds
 
 Row = tuple[str, str, str, str, str]
@@ -121,15 +122,31 @@ def commands(out: Path) -> Iterator[Row]:
 
 
 def server(out: Path) -> Iterator[Row]:
-    with server_load.llmock(references.installed("llmock", references.LLMOCK)) as peer_url:
-        for (wire, api), streamed in itertools.product(server_load.APIS.items(), (False, True)):
-            with server_load.fake() as url:
-                urls = [url] if api.llmock_prefix is None else [url, peer_url + api.llmock_prefix]
-                loads = (partial(server_load.requests_a_second, api, u, streamed) for u in urls)
-                ours, *theirs = in_turns(3, *loads)
-            beside = [f"{theirs[0]:,.0f} a second", f"{ours / theirs[0]:.1f}x"] if theirs else None
-            reference, ratio = beside or ("llmock lacks it", "")
-            yield wire + ", streamed" * streamed, f"{ours:,.0f} a second", reference, ratio, "10x"
+    python = references.installed("llmock", references.LLMOCK)
+    with (
+        server_load.llmock(python, logs=False) as quiet,
+        server_load.llmock(python, logs=True) as logging,
+    ):
+
+        def row(work: str, serve: server_load.Serve, api: Api, size: Size, streamed: bool) -> Row:
+            def rate(url: str) -> float:
+                return server_load.requests_a_second(url, api.request(url, size, streamed))
+
+            prefix = api.llmock_prefix
+            peers = [] if prefix is None else [quiet + prefix, logging + prefix]
+            with server_load.in_a_process(serve) as url:
+                ours, *theirs = in_turns(3, *(partial(rate, each) for each in (url, *peers)))
+            reference, ratio = "llmock lacks it", ""
+            if theirs:
+                reference = "{:,.0f} a second, {:,.0f} with its log".format(*theirs)
+                ratio = "{:.1f}x, {:.1f}x".format(*(ours / each for each in theirs))
+            return work, f"{ours:,.0f} a second", reference, ratio, "10x"
+
+        chat, small = APIS["openai-chat"], SIZES["small"]
+        yield row("An empty aiohttp handler", server_load.empty_handler, chat, small, False)
+        for size, wire, streamed in itertools.product(SIZES, APIS, (False, True)):
+            work = f"{wire}, {size}" + ", streamed" * streamed
+            yield row(work, server_load.fake, APIS[wire], SIZES[size], streamed)
 
 
 def scaling(out: Path) -> Iterator[Row]:

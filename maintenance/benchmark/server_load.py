@@ -1,17 +1,18 @@
-"""Requests a second from the fake LLM and from llmock, with 64 connections at once."""
+"""Requests a second from the fake LLM and from its references, with 64 connections at once."""
 
 import asyncio
-import json
 import multiprocessing
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
+
+from aiohttp import web
 
 from harness_compare.agents.ports import reserved_port
 from harness_compare.agents.services import answers
@@ -19,83 +20,43 @@ from harness_compare.cli.stopping import run_stoppable
 from harness_compare.runner.recording import Recording
 from harness_compare.server.loopback import HOST, serving
 from harness_compare.server.session import Session
-from shared import prompts
-from shared.llm import markers
+from maintenance.benchmark.server_requests import SECRET
 
 CONNECTIONS = 64
 SECONDS = 0.5
-_SECRET = "benchmark"
-_SYSTEM, _USER = prompts.WORKER, f"Look into aspect {markers.make('subtask', 1, _SECRET)}."
-_ASKED = {"role": "user", "content": _USER}
+Serve = Callable[[Connection], Coroutine[Any, Any, None]]
+"""Sends its URL, and serves for ever."""
 
 
-class Api(NamedTuple):
-    path: str
-    body: dict[str, Any]
-    llmock_prefix: str | None
-    """None if llmock lacks it."""
-    streaming_path: str | None = None
-
-    def request(self, url: str, streamed: bool) -> bytes:
-        address = urlsplit(url)
-        path = (streamed and self.streaming_path) or self.path
-        body = json.dumps(self.body | ({"stream": streamed} if "model" in self.body else {}))
-        head = f"POST {address.path}{path} HTTP/1.1\r\nHost: {address.netloc}\r\n"
-        head += f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n"
-        return f"{head}\r\n{body}".encode()
+async def fake(announce: Connection) -> None:
+    """As in a run: each call is parsed, answered and recorded in memory."""
+    async with serving() as server:
+        with server.open(Session(partial(Recording().add, ""), secret=SECRET)) as url:
+            announce.send(url)
+            await asyncio.Future()
 
 
-APIS = {
-    "openai-chat": Api(
-        "/v1/chat/completions",
-        {"model": "fake-model", "messages": [{"role": "system", "content": _SYSTEM}, _ASKED]},
-        "",
-    ),
-    "openai-responses": Api(
-        "/v1/responses", {"model": "fake-model", "instructions": _SYSTEM, "input": [_ASKED]}, ""
-    ),
-    "anthropic-messages": Api(
-        "/v1/messages",
-        {"model": "fake-model", "max_tokens": 1024, "system": _SYSTEM, "messages": [_ASKED]},
-        "/anthropic",
-    ),
-    "gemini": Api(
-        "/v1beta/models/fake-model:generateContent",
-        {
-            "systemInstruction": {"parts": [{"text": _SYSTEM}]},
-            "contents": [{"role": "user", "parts": [{"text": _USER}]}],
-        },
-        "/gemini",
-        "/v1beta/models/fake-model:streamGenerateContent?alt=sse",
-    ),
-    "bedrock-converse": Api(
-        "/model/fake-model/converse",
-        {
-            "system": [{"text": _SYSTEM}],
-            "messages": [{"role": "user", "content": [{"text": _USER}]}],
-        },
-        None,
-        "/model/fake-model/converse-stream",
-    ),
-}
+async def empty_handler(announce: Connection) -> None:
+    """The most that any server on aiohttp can reach: no router, and no look at the body."""
+
+    async def answer(request: web.BaseRequest) -> web.Response:
+        await request.read()
+        return web.Response(body=b"{}")
+
+    connections = web.Server(answer, access_log=None)
+    listening = await asyncio.get_running_loop().create_server(connections, HOST, 0)
+    announce.send(f"http://{HOST}:{listening.sockets[0].getsockname()[1]}")
+    await asyncio.Future()
 
 
-def _serve(announce: Connection) -> None:
-    async def serve() -> None:
-        recording = Recording()
-        async with serving() as server:
-            with server.open(Session(partial(recording.add, ""), secret=_SECRET)) as url:
-                announce.send(url)
-                await asyncio.Future()
-
-    run_stoppable(serve())
+def _run(serve: Serve, announce: Connection) -> None:
+    run_stoppable(serve(announce))
 
 
 @contextmanager
-def fake() -> Iterator[str]:
-    """As in a run: each call is parsed, answered and recorded in memory."""
+def in_a_process(serve: Serve) -> Iterator[str]:
     ours, theirs = multiprocessing.Pipe()
-    server = multiprocessing.get_context("spawn").Process(target=_serve, args=(theirs,))
+    server = multiprocessing.get_context("spawn").Process(target=_run, args=(serve, theirs))
     server.start()
     try:
         yield ours.recv()
@@ -104,11 +65,13 @@ def fake() -> Iterator[str]:
 
 
 @contextmanager
-def llmock(python: Path) -> Iterator[str]:
+def llmock(python: Path, *, logs: bool) -> Iterator[str]:
+    """By default it logs each request. That log is thrown away."""
     with reserved_port() as port:
-        options = ["--host", HOST, "--port", str(port), "--log-level", "error"]
+        options = ["--host", HOST, "--port", str(port), "--log-level", "info" if logs else "error"]
         command = [str(python.with_name("llmock")), "serve", *options]
-        with subprocess.Popen(command, env={}, stdout=subprocess.DEVNULL) as server:
+        nowhere = subprocess.DEVNULL
+        with subprocess.Popen(command, env={}, stdout=nowhere, stderr=nowhere) as server:
             try:
                 url = f"http://{HOST}:{port}"
                 while server.poll() is None and not asyncio.run(answers(f"{url}/health")):
@@ -118,12 +81,12 @@ def llmock(python: Path) -> Iterator[str]:
                 server.kill()
 
 
-def requests_a_second(api: Api, url: str, streamed: bool) -> float:
-    address, request = urlsplit(url), api.request(url, streamed)
+def requests_a_second(url: str, request: bytes) -> float:
+    address = urlsplit(url)
 
     async def keep_asking(until: float) -> int:
         # On raw streams, so that the client is not what limits the rate.
-        reader, writer = await asyncio.open_connection(address.hostname, address.port)
+        reader, writer = await asyncio.open_connection(address.hostname, address.port, limit=2**20)
         answered = 0
         while time.perf_counter() < until:
             writer.write(request)
