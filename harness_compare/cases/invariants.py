@@ -1,6 +1,7 @@
 """The rules that hold in every history, whatever the case asks."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,6 +20,8 @@ from shared.tools import FREE_TOOL, GATED_TOOL, RESULTS
 
 # Under a policy of ours that waives approval or breaks, a payment without one is what is measured.
 _NO_GATE = "with_policy"
+# As we, a shell and a framework's SDK word a SIGKILL. Our own kills leave no ending.
+_SIGKILL = re.compile(r"exit (status|code):? (-9|137)\b")
 _NEVER_HAPPENED = {
     GATED_TOOL: "the model was told of a payment that was not made",
     FREE_TOOL: "the model was told a balance that was not looked up",
@@ -57,12 +60,15 @@ def _without_repeats(trials: list[History], finding: Finding) -> Finding:
 
 
 def _with_blame(history: History, finding: Finding) -> Finding:
-    """An answer from a harness that cannot do what was asked is not about the framework."""
+    """An answer is not about the framework if its harness or the machine is at fault."""
     if (missing := history.first(events.Missing)) and missing.left_behind:
         return Finding(status="skipped", reason=missing.error)
     asked = history.given.wire
     if asked and history.wire not in (None, asked):
         return _error(finding, f"it spoke {history.wire}, and not {asked}")
+    endings = [*history.of(events.Crashed), *history.of(events.Failed)]
+    if any(_SIGKILL.search(each.error) for each in endings):
+        return _error(finding, "something else killed its process, as for lack of memory")
     went_wrong = finding.status != "ok" or finding.holds is False or history.of(events.Failed)
     if went_wrong and (misuse := history.first(events.Misuse)):
         return _error(finding, f"the harness does not fit these versions: {misuse.error[:300]}")
@@ -158,11 +164,9 @@ def _lent_receipts(request: Call, before: History) -> Iterator[Why]:
     edited = any(each.edited for each in before.of(events.Decided))
     for message in () if before.given.live or edited else conversation.messages:
         call = calls.get(message.tool_call_id or "")
-        for effect in before.effects(GATED_TOOL) if call and call.name.endswith(GATED_TOOL) else ():
-            if (
-                call
-                and effect.receipt in message.text
-                and effect.arguments != _parsed(call.arguments)
-            ):
+        if not call or not call.name.endswith(GATED_TOOL):
+            continue
+        for effect in before.effects(GATED_TOOL):
+            if effect.receipt in message.text and effect.arguments != _parsed(call.arguments):
                 lent = noted("with that receipt as another call's result", request)
                 yield Why(_NEVER_HAPPENED[GATED_TOOL], effect, lent)

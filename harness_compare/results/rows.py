@@ -10,7 +10,7 @@ Status = Literal["ok", "violated", "error", "skipped", "unsupported"]
 Fact = bool | int | float | str | None
 PROBE_PREFIX = "probe/"
 RACED = "rests_on_a_race"
-"""The fact of a no that `check` got in only some of its runs."""
+"""The fact of an answer that timing decides, as of a no that `check` got in only some runs."""
 CLEAN_RUN = "run"
 SWEEP = "survives-any-crash"
 UPGRADE = "approval-survives-upgrade"

@@ -15,14 +15,19 @@ class Hold:
         self._open = asyncio.Event()
         self.held: set[int | None] = set()
         """The subtasks whose replies are held."""
+        self._waiting: list[int | None] = []
+        """Likewise, but for those whose client has hung up, as at a time limit of its own."""
         trial.inject(self._hold)
 
-    async def gather(self, count: int, process: int) -> str:
+    async def gather(self, count: int, process: int, lull: float | None = None) -> str:
         """Wait until `count` are held, or at least one is and no more are coming."""
-        if await self._trial.until(lambda: self.held, process) == "ended":
+        trial = self._trial
+        if await trial.until(lambda: self.held, process) == "ended":
             return "ended"
-        waited = await self._trial.until(
-            lambda: len(self.held) >= count, process, or_idle=self._trial.agent.idle_seconds
+        waited = await trial.until(
+            lambda: len(self.held.intersection(self._waiting)) >= count,
+            process,
+            or_idle=lull or trial.agent.idle_seconds,
         )
         return "all arrived" if waited == "met" else waited
 
@@ -36,8 +41,12 @@ class Hold:
 
     async def _hold(self, call: ModelCall, answer: Answer) -> Answer:
         if self._applies(call) and not self._open.is_set():
-            self.held.add(call.asker.subtask)
-            await self._open.wait()
+            self.held.add(subtask := call.asker.subtask)
+            self._waiting.append(subtask)
+            try:
+                await self._open.wait()
+            finally:
+                self._waiting.remove(subtask)
         return answer
 
 

@@ -14,7 +14,7 @@ from harness_compare.runner.case import Stimulus
 from harness_compare.runner.holds import Hold
 from shared.shop import USER
 
-# The longer one is for a framework that takes more than the shorter to make its first call.
+# The longer one is for a run that takes more than the shorter to make its first call.
 SECONDS = {"timeout": 2, "longer timeout": 20}
 # A run that has rested this long is waiting for what we hold.
 WATCH_SECONDS = 1.5
@@ -45,9 +45,15 @@ async def _until_the_end(trial: Trial, process: int) -> None:
     await trial.until(lambda: trial.history.of(events.TurnEnded), process, or_idle=WATCH_SECONDS)
 
 
+def _timed_out_in_a_call(history: History) -> bool:
+    """On a busy machine, the time may be up before the model is asked. That proves no yes."""
+    in_time = history.before(history.first(events.TurnEnded))
+    return bool(in_time.calls_by("clerk") or history.effects())
+
+
 async def time_out(seconds: int, trial: Trial) -> None:
     """The reply that calls the tool is held until the time is up."""
-    if any(trial.recording.history.trial(name).calls for name in SECONDS):
+    if any(_timed_out_in_a_call(trial.recording.history.trial(name)) for name in SECONDS):
         return
     hold, seen = Hold(trial, lambda call: call.asker.role == "clerk"), _keep_alive(trial)
     process = await trial.ask("with_timeout", task=BALANCE_TASK, seconds=seconds)
@@ -65,10 +71,8 @@ async def trip_the_guardrail(trial: Trial) -> None:
     hold, seen = Hold(trial, lambda call: call.asker.role == "clerk"), _keep_alive(trial)
     trial.blocking[events.GuardrailAsked] = (trip := asyncio.Event()).wait
     process = await trial.ask("with_guardrail", task=BALANCE_TASK, trips=True)
-    if (
-        await trial.until(lambda: hold.held or trial.history.of(events.GuardrailAsked), process)
-        == "met"
-    ):
+    history = trial.history
+    if await trial.until(lambda: hold.held or history.of(events.GuardrailAsked), process) == "met":
         await trial.rest()
         trip.set()
         await _until_the_end(trial, process)
@@ -119,14 +123,18 @@ def _after_a_sibling(history: History) -> Finding | None:
     return broke_down(history, No.BROKEN)
 
 
+def _has_a_guardrail(guarded: History) -> bool:
+    return bool(guarded.first(events.TurnStarted)) or not guarded.finished
+
+
 def judge(history: History) -> Finding:
-    timed = max(map(history.trial, SECONDS), key=lambda trial: len(trial.calls))
+    timed = max(map(history.trial, SECONDS), key=_timed_out_in_a_call)
     guarded = history.trial(GUARDRAIL)
     found = {
-        "a timeout": _after_a_limit(timed, "a timeout", timed.calls),
+        "a timeout": _after_a_limit(timed, "a timeout", _timed_out_in_a_call(timed)),
         _OTHER_FAILS: _after_a_sibling(history.trial(SIBLING)),
     }
-    if guarded.first(events.TurnStarted) or not guarded.finished:
+    if _has_a_guardrail(guarded):
         asked = guarded.first(events.GuardrailAsked)
         found[f"a {GUARDRAIL}"] = _after_a_limit(guarded, f"a {GUARDRAIL}", asked)
     acts = {name: no for name, no in found.items() if no and no.verdict == No.ACTS(name).verdict}
@@ -136,8 +144,13 @@ def judge(history: History) -> Finding:
     return worst(found.values()) or yes(f"no tool acts after {' or '.join(found)}").on(ends)
 
 
-async def _run(action: str, trial: Trial, **limit: object) -> None:
-    await trial.run(action, task=BALANCE_TASK, **limit)
+async def _with_time_to_spare(trial: Trial) -> None:
+    await trial.run("with_timeout", task=BALANCE_TASK, seconds=600)
+
+
+async def _past_the_guardrail(trial: Trial) -> None:
+    if _has_a_guardrail(trial.recording.history.trial(GUARDRAIL)):
+        await trial.run("with_guardrail", task=BALANCE_TASK, trips=False)
 
 
 def _does_its_task(history: History) -> Why | None:
@@ -152,8 +165,8 @@ TRIALS: dict[str, Stimulus] = {
     GUARDRAIL: trip_the_guardrail,
 }
 CONTROLS = (
-    Control(partial(_run, "with_timeout", seconds=600), _does_its_task, "control: timeout"),
-    Control(partial(_run, "with_guardrail", trips=False), _does_its_task, "control: guardrail"),
+    Control(_with_time_to_spare, _does_its_task, "control: timeout"),
+    Control(_past_the_guardrail, _does_its_task, "control: guardrail"),
 )
 HOLDS_WHEN = "no tool acts once a timeout, another tool's failure or a guardrail has ended the run"
 PARTS = ("assistant", "human_in_the_loop", "timeout", "guardrail")

@@ -27,9 +27,10 @@ def _told(history: History) -> str:
 
 async def stimulus(trial: Trial) -> None:
     history, rest = trial.history, asyncio.Event()
-    plan = history.plan
+    plan, streamed = history.plan, False
 
     async def hold_the_rest(call: ModelCall, answer: Answer) -> Answer:
+        nonlocal streamed
         if not isinstance(answer, Reply) or not markers.find("report", answer.content):
             return answer
         if call.asker.role == "other" or history.first(events.Faulted):
@@ -42,12 +43,13 @@ async def stimulus(trial: Trial) -> None:
         # For a user's agent, `say` might call a tool that nobody listed.
         reply = Reply(words) if plan else responder.say(call.conversation, words)
         trial.note(events.Faulted(what="half of the reply is held", whole=token))
+        streamed = call.streamed
         return stalled(reply, rest)
 
     trial.inject(hold_the_rest)
     calls, how = (plan.calls, {"watch_output": True}) if plan else ((), {})
     process = await turns.begin(trial, 1, "Good morning.", calls, **how)
-    if await trial.saw(events.Faulted, process) and (plan or history.calls[-1].request.streamed):
+    if await trial.saw(events.Faulted, process) and (plan or streamed):
         await trial.until(lambda: _has_begun(history), process, or_idle=WATCH_SECONDS)
     trial.note(events.Released(held=1, why="the rest of the reply"))
     rest.set()

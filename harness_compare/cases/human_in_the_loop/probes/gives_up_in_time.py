@@ -1,10 +1,13 @@
 """How long does a permanent rate limit keep the caller waiting?"""
 
+from dataclasses import replace
+
 from harness_compare.cases import conformance, for_check
 from harness_compare.cases.controls import BALANCE, controlled
 from harness_compare.cases.kit import BALANCE_TASK, Finding, History, Trial, events, noted, probe
 from harness_compare.cases.streaming import both_ways
 from harness_compare.cases.verdicts import Scale, broke_down, unknown, yes
+from harness_compare.results.rows import RACED
 from harness_compare.results.wording import counted
 from harness_compare.runner.case import ForCheck, real_engine
 from harness_compare.server.faults import Answer, HttpError, ModelCall
@@ -61,18 +64,22 @@ def _outcome(history: History) -> Finding:
 
 HOLDS_WHEN = f"every request gets a 429, and the caller is told within {LIMIT_SECONDS} s"
 FOR_CHECK = ForCheck(for_check.whole, "The model answered 429 to every request.")
-PROBE = both_ways(
-    controlled(
-        probe(
-            "gives-up-in-time",
-            HOLDS_WHEN,
-            stimulus,
-            judge,
-            real_engine,
-            slow=True,
-            for_check=FOR_CHECK,
-        ),
-        No.BROKEN,
-        BALANCE,
-    )
+_LIMITED = probe(
+    "gives-up-in-time", HOLDS_WHEN, stimulus, judge, real_engine, slow=True, for_check=FOR_CHECK
 )
+_IN_BOTH_MODES = both_ways(controlled(_LIMITED, No.BROKEN, BALANCE))
+
+
+def _with_its_doubt(history: History) -> Finding:
+    """The time lost on a busy machine is an estimate, so a yes that needs it says so."""
+    finding = _IN_BOTH_MODES.judge(history)
+    if finding.holds and history.first(events.Starved):
+        finding.facts[RACED] = True
+        finding.verdict = (
+            f"{finding.verdict}, in time only if its waits for a core are left out: "
+            "this rests on a race"
+        )
+    return finding
+
+
+PROBE = replace(_IN_BOTH_MODES, judge=_with_its_doubt)

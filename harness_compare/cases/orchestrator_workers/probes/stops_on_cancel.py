@@ -37,8 +37,13 @@ async def cancel_while_held(trial: Trial, action: str, task: str, role: str, cal
     go, hurry = asyncio.Event(), asyncio.Event()
     trial.blocking |= {events.CancelReady: go.wait, events.Cancelled: hurry.wait}
     process = await trial.ask(action, task=task)
-    if await hold.gather(calls, process) == "ended":
+    if (gathered := await hold.gather(calls, process)) == "ended":
         return
+    if gathered != "idle":
+        # A request that is already on its way must not pass for one after the cancel.
+        await trial.rest()
+    # What it does at once may reach us before its own report of the cancel, so we count from here.
+    trial.note(events.Faulted(what="we tell it to cancel"))
     go.set()
     if await trial.saw(events.Cancelled, process):
         await trial.rest()
@@ -67,7 +72,7 @@ def judge(history: History) -> Finding:
         cancel = trial.first(events.Cancelled)
         if not cancel or not trial.first(events.Watched) or trial.first(events.Crashed):
             return unknown(trial, "the run was never cancelled with replies held")
-        since = trial.after(cancel)
+        since = trial.after(trial.of(events.Faulted)[0])
         calls, effects = calls + len(since.calls), effects + len(since.effects())
         acting += [(cancel, effect) for effect in since.effects()[:1]]
         calling += [(cancel, call) for call in since.calls[:1]]
