@@ -30,10 +30,16 @@ async def stimulus(trial: Trial) -> None:
         return answer
 
     trial.inject(fail_one_worker)
-    await control(trial)
+    await _fan_out(trial)
 
 
 async def control(trial: Trial) -> None:
+    """Without a synthesis the answer is no, whatever this would show."""
+    if record.synthesis(trial.recording.history):
+        await _fan_out(trial)
+
+
+async def _fan_out(trial: Trial) -> None:
     await trial.run("fan_out", task=research_task(trial, SUBTASKS))
 
 
