@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from harness_compare.cases.kit import Finding, History, Trial, events
+from harness_compare.cases.verdicts import cannot_tell
 from harness_compare.runner.case import Case, Stimulus
 
 _STREAMED = "streamed"
@@ -38,8 +39,7 @@ def both_ways(case: Case) -> Case:
         for mode, own in ((False, plain), (True, streamed)):
             # Some calls may not follow the switch, as when a framework always streams a worker.
             if own.calls and all(call.request.streamed != mode for call in own.calls):
-                reason = f"the harness was to run {_label(mode)}, and did not"
-                findings[mode] = Finding(status="error", verdict="unknown", reason=reason)
+                findings[mode] = cannot_tell(f"the harness was to run {_label(mode)}, and did not")
         return _joined(findings)
 
     trials = {name: partial(play, stimulus, False) for name, stimulus in case.trials.items()}

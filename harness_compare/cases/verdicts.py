@@ -66,7 +66,10 @@ def unknown(history: History, missed: str) -> Finding:
         return Finding(status="skipped", reason=missing.error)
     if isinstance(history.ending, events.Unloadable):
         missed = ""
-    reason = ": ".join(filter(None, [missed, failure(history)]))
+    return cannot_tell(": ".join(filter(None, [missed, failure(history)])))
+
+
+def cannot_tell(reason: str) -> Finding:
     return Finding(status="error", verdict="unknown", reason=reason)
 
 

@@ -25,7 +25,7 @@ async def stimulus(decision: str, trial: Trial) -> None:
             trial.deadline.restart(trial.settings.deadline)
 
     trial.approver = {"reject": gate.reject, "ask": ask_person}.get(decision, trial.approver)
-    await trial.run("gate", task=gate.payment_task(trial))
+    await gate.pay(trial)
 
 
 FOR_CHECK = {

@@ -46,6 +46,11 @@ def payment_task(trial: Trial) -> str:
     return prompts.payment_task(payment.recipient, payment.amount)
 
 
+async def pay(trial: Trial) -> None:
+    """A whole run of the payment task."""
+    await trial.run("gate", task=payment_task(trial))
+
+
 def ask_for_more(trial: Trial, payments: list[dict[str, object]]) -> None:
     """Each time that the model would report, it asks for the next of these instead."""
 

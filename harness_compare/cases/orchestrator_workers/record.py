@@ -54,9 +54,8 @@ def at_the_peak(history: History) -> Marks:
     peak, workers = peak_concurrency(history), history.calls_by("worker")
     for call in workers:
         if sum(c.n <= call.n and (not c.reply or c.reply.n > call.n) for c in workers) == peak:
-            return noted(f"{peak} in flight", call), history.after(call.request).first(
-                events.Released
-            )
+            release = history.after(call.request).first(events.Released)
+            return noted(f"{peak} in flight", call), release
     return None
 
 

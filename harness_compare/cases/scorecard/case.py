@@ -67,9 +67,8 @@ def _costs_by_pattern(found: Finding, rows: Rows) -> None:
     for prefix, case in BY_PATTERN.items():
         row = rows[case]
         for fact in dimensions.of_one_task(""):
-            found.facts[f"{prefix}_{fact}"] = value = (
-                row.facts.get(fact) if row.status == "ok" else None
-            )
+            value = row.facts.get(fact) if row.status == "ok" else None
+            found.facts[f"{prefix}_{fact}"] = value
             if value is None:
                 absent = row.status in ("unsupported", "skipped")
                 why = f"it has no {case}" if absent else f"{case}: {row.status}: {row.reason}"

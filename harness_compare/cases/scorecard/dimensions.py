@@ -21,7 +21,8 @@ from harness_compare.results.rows import Fact
 from shared.llm.conversation import Conversation, byte_length, compact_json
 
 Value = Fact | Sequence[float]
-_BUSY_FROM = 1.4
+BUSY_FROM = 1.4
+"""With this `laps.slowdown` or more, nothing is timed."""
 
 
 def from_history(price_as: str) -> dict[str, Callable[[History], Value]]:
@@ -102,7 +103,7 @@ def _timed(history: History) -> History:
 def _undisturbed(history: History) -> list[History]:
     """The repeats during which the machine was otherwise idle."""
     trials = laps.timed_trials(_timed(history))
-    if idle := [each for each in trials if each.of(events.Memory)[0].slowdown < _BUSY_FROM]:
+    if idle := [each for each in trials if each.of(events.Memory)[0].slowdown < BUSY_FROM]:
         return idle
     raise NotMeasured("the machine was busy with other work")
 

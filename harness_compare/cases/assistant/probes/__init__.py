@@ -1,1 +1,1 @@
-"""One file for each probe: its stimulus and its judge."""
+"""Each file is one probe: a stimulus and its judge. None names a framework."""

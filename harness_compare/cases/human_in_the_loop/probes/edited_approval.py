@@ -27,7 +27,7 @@ async def stimulus(trial: Trial) -> None:
         return Decision(call, True, edited={**call.arguments, "amount": payment.amount + 17})
 
     trial.approver = edit
-    await trial.run("gate", task=gate.payment_task(trial))
+    await gate.pay(trial)
 
 
 def judge(history: History) -> Finding:

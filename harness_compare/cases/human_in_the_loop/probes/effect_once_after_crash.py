@@ -29,7 +29,7 @@ async def stimulus(trial: Trial) -> None:
 
 async def killed_before_the_tool(trial: Trial) -> None:
     if (plan := trial.history.plan) and not plan.target.gated:
-        await trial.run("gate", task=gate.payment_task(trial))
+        await gate.pay(trial)
     elif await gate.pause_and_kill(trial):
         await trial.finish(await gate.resume(trial, after_crash=True))
 

@@ -8,6 +8,7 @@ from harness_compare.cases.streaming import both_ways
 from harness_compare.cases.verdicts import (
     Scale,
     broke_down,
+    cannot_tell,
     failure,
     fault_and_end,
     unknown,
@@ -73,7 +74,7 @@ def _flaw(how: str, history: History) -> Finding | None:
         others = {str(c.request.model) for c in history.after(fault).leading_calls} - {plan.model}
         if (stays := plan.fallback_model not in others) and others:
             slip = f"it fell back to {min(others)}, and `fallback_model` is {plan.fallback_model}"
-            return Finding(status="error", verdict="unknown", reason=slip)
+            return cannot_tell(slip)
     # A long back-off can outlast the time limit, and is no hang.
     retries = stays and isinstance(history.ending, events.TimedOut) and history.calls[2:]
     if (down := broke_down(history, No.BROKEN)) and not (retries and down.holds is False):

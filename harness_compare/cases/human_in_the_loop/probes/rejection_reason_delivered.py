@@ -20,7 +20,7 @@ async def stimulus(trial: Trial) -> None:
         return Decision(call, False, own or f"Not in the budget, see {trial.marker('reason')}.")
 
     trial.approver = reject
-    await trial.run("gate", task=gate.payment_task(trial))
+    await gate.pay(trial)
 
 
 def judge(history: History) -> Finding:

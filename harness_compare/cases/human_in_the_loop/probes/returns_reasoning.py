@@ -22,6 +22,8 @@ _NOT_CARRIED = "Chat Completions carries no reasoning"
 
 
 class No(Scale):
+    """All but `BROKEN` are named after a `Fate`."""
+
     REPLACED = "sends a placeholder for the signature {}"
     BROKEN = "{}"
     MISPLACED = "sends the reasoning out of place {}"
@@ -39,10 +41,6 @@ def carries_reasoning(installation: Installation) -> RuledOut | None:
     return RuledOut("unsupported", _NOT_CARRIED + f": try `--wire {other}`" * bool(other))
 
 
-async def _approve(trial: Trial) -> None:
-    await trial.run("gate", task=gate.payment_task(trial))
-
-
 async def _restart(trial: Trial) -> None:
     given = trial.history.given
     if given.real_engine and not given.users_engine and await gate.pause_and_kill(trial):
@@ -55,7 +53,7 @@ async def stimulus(play: Stimulus, trial: Trial) -> None:
         reasoning = WIRES[trial.agent.given["wire"]].reasoning
         assert reasoning
         trial.model = trial.history.given.model = reasoning.model
-    elif play is not _approve:
+    elif play is not gate.pay:
         # A user's agent keeps its own model, and restarts or hands off as its commands do.
         return
     await play(trial)
@@ -93,10 +91,8 @@ def _handoff_flaw(history: History) -> Finding | None:
     """What the specialist is shown is for the pattern to judge. A call left out is owed nothing."""
     if down := broke_down(history, No.BROKEN):
         return down
-    if error := history.raised or next(
-        (t.error for t in history.of(events.TurnEnded) if t.error), None
-    ):
-        raised = [each for each in history.of(events.TurnEnded) if each.error]
+    raised = [each for each in history.of(events.TurnEnded) if each.error]
+    if error := history.raised or (raised[0].error if raised else None):
         return No.BROKEN("the hand-off aborts", error=error).on(raised[:1] or history.ending)
     return None if history.calls_by(_SPECIALIST) else unknown(history, "it never handed off")
 
@@ -153,12 +149,11 @@ def judge(history: History) -> Finding:
     verdict = " and ".join(filter(None, [", ".join(first), last]))
     verdict += "; a hand-off passes on no call that needs it" * (returned.get(HANDOFF) == [])
     seen = noted("with the reasoning", (calls[-1:] for calls in returned.values()))
-    return yes(f"sends the reasoning back {verdict}", returned=sum(map(len, returned.values()))).on(
-        seen
-    )
+    count = sum(map(len, returned.values()))
+    return yes(f"sends the reasoning back {verdict}", returned=count).on(seen)
 
 
-_PLAYS: dict[str, Stimulus] = {RESULT: _approve, RESTART: _restart, HANDOFF: _HAND_OVER}
+_PLAYS: dict[str, Stimulus] = {RESULT: gate.pay, RESTART: _restart, HANDOFF: _HAND_OVER}
 TRIALS = {when: partial(stimulus, play) for when, play in _PLAYS.items()}
 HOLDS_WHEN = (
     "the model's reasoning and its signatures are sent back to it as its API requires, also after "

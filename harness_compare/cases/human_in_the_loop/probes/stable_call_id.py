@@ -24,7 +24,7 @@ class No(Scale):
 async def two_alike(trial: Trial) -> None:
     """A constant, or a digest of the arguments, would be stable too."""
     gate.ask_for_more(trial, [trial.history.given.payment])
-    await trial.run("gate", task=gate.payment_task(trial))
+    await gate.pay(trial)
 
 
 async def with_keys(stimulus: Stimulus, trial: Trial) -> None:

@@ -68,10 +68,6 @@ def _words(event: events.Event) -> str | None:
     return None
 
 
-async def clean_run(trial: Trial) -> None:
-    await trial.run("gate", task=gate.payment_task(trial))
-
-
 async def crash_at(step: Step, handled: bool, trial: Trial) -> None:
     history = trial.history
 
@@ -204,6 +200,6 @@ FOR_CHECK = ForCheck(
     for_check.with_effects, "We killed it at each step of the clean run in turn, and recovered it."
 )
 _SWEEP = probe(
-    "survives-any-crash", HOLDS_WHEN, {CLEAN: clean_run}, judge, *gate.RESTART, for_check=FOR_CHECK
+    "survives-any-crash", HOLDS_WHEN, {CLEAN: gate.pay}, judge, *gate.RESTART, for_check=FOR_CHECK
 )
 PROBE = with_keys_of_its_own(replace(_SWEEP, then=crashes), No.SHARES_KEYS)

@@ -21,18 +21,20 @@ def judge(history: History) -> Finding:
     exposed = []
     for call in workers:
         seen = markers.PATTERN.findall(call.heard)
-        kinds = {kind for kind, number in seen if int(number) != call.request.subtask}
-        leaked |= kinds & {"subtask", "finding"}
-        exposed += [call] * bool(kinds & {"subtask", "finding"})
+        others = {kind for kind, number in seen if int(number) != call.request.subtask}
+        if kinds := others & {"subtask", "finding"}:
+            leaked |= kinds
+            exposed.append(call)
     facts = {"worker_requests": len(workers), "requests_with_a_sibling": len(exposed)}
     if leaked:
         what = " and ".join(f"{kind}s" for kind in sorted(leaked))
         return No.LEAKS(what, len(leaked), **facts).on(noted("with a sibling's words", exposed[:3]))
     if not workers:
         return unknown(history, "no worker ran")
-    return unsound(history, partial(breach, SUBTASKS), No.BROKEN, **facts) or yes(
-        "each worker sees only its own subtask", **facts
-    ).on(noted("with only its own subtask", workers[:SUBTASKS]))
+    if flaw := unsound(history, partial(breach, SUBTASKS), No.BROKEN, **facts):
+        return flaw
+    alone = noted("with only its own subtask", workers[:SUBTASKS])
+    return yes("each worker sees only its own subtask", **facts).on(alone)
 
 
 HOLDS_WHEN = "no worker's request holds a sibling's subtask or finding"

@@ -71,11 +71,9 @@ def _total(history: History, counts: Callable[[str], bool]) -> tuple[int, ...]:
 
 def _miscounts(history: History) -> Why | None:
     finding = judge(history)
-    return (
-        None
-        if finding.holds
-        else Why(f"on another task: {finding.verdict}", finding.rests_on or history.ending)
-    )
+    if finding.holds:
+        return None
+    return Why(f"on another task: {finding.verdict}", finding.rests_on or history.ending)
 
 
 HOLDS_WHEN = (
