@@ -47,6 +47,7 @@ ERRORS = {
     "crashes-on-import": "import failed: RuntimeError: broken at import",
     "raises": "RuntimeError: no client",
     "dies": "the process died with exit status 7",
+    "is-killed": "something else killed its process, as for lack of memory",
     "hangs": f"no result within {TIMEOUT} s",
 }
 SOUND = ["sound", "inline-gate", "sequential"]
@@ -77,12 +78,12 @@ def test_concurrency_is_a_finding_and_no_violation(together):
 
 
 @pytest.mark.parametrize("toy", VIOLATIONS)
-def test_a_flaw_violates_only_the_cases_that_it_touches(together, toy, tmp_path):
+def test_a_flaw_violates_only_the_cases_that_it_touches(together, toy):
     broken = {case: ("violated", reason) for case, reason in VIOLATIONS[toy].items()}
     assert outcomes(together, toy) == dict.fromkeys(CASES, ("ok", None)) | broken
     for case in CASES:
         assert any(s["decides"] for s in together.result(toy, case)["steps"]) == (case in broken)
-    assert toys.diff(tmp_path, together, "sound", toy).code == 1
+    assert toys.diff_status(together, "sound", toy) == 1
 
 
 @pytest.mark.parametrize("toy", ERRORS)
@@ -93,9 +94,9 @@ def test_a_run_that_breaks_off_is_an_error_with_no_figures(together, toy):
 
 
 @pytest.mark.parametrize("toy", ERRORS)
-def test_an_error_is_a_regression_if_the_agent_itself_broke(together, toy, tmp_path):
-    expected = 3 if toy == "crashes-on-import" else 1
-    assert toys.diff(tmp_path, together, "sound", toy).code == expected
+def test_an_error_is_a_regression_if_the_agent_itself_broke(together, toy):
+    expected = 3 if toy in ("crashes-on-import", "is-killed") else 1
+    assert toys.diff_status(together, "sound", toy) == expected
 
 
 def test_a_violation_outranks_an_error_in_the_exit_status(together):

@@ -14,7 +14,7 @@ from harness_compare.cases.selection import cases_of
 from harness_compare.results import story
 from harness_compare.results.events import KINDS
 from harness_compare.results.history import History
-from harness_compare.results.rows import Finding
+from harness_compare.results.rows import RACED, Finding
 from harness_compare.runner.settings import Settings
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
@@ -144,6 +144,14 @@ def test_a_slower_machine_gives_the_same_verdict(recorded, name, slowdown):
     judge, events = PROBES[name].judge, recorded[name]
     slower = history({**event, "t": event["t"] * slowdown} for event in events)
     assert judge(slower).verdict == judge(history(events)).verdict
+
+
+def test_a_yes_that_needed_more_time_says_that_it_rests_on_a_race(recorded):
+    judge, events = PROBES["gives-up-in-time"].judge, recorded["gives-up-in-time"]
+    end = last_place(events, {"kind": "failed"})
+    late = judge(with_event(events, end, {"kind": "starved", "seconds": 3}, then=events[end:]))
+    assert late.holds and late.facts[RACED] and late.verdict.endswith("rests on a race")
+    assert RACED not in judge(history(events)).facts
 
 
 @seeded

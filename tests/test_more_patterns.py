@@ -23,44 +23,38 @@ BREACHES = {
 }
 
 
-def rows(tmp_path, flaws, *arguments):
-    ran = toys.run(toys.build_each(tmp_path, flaws), *arguments, "--format", "json")
-    found = {row["harness"]: row for row in ran.document["results"]}
-    return ran, {flaw: found[flaw] for flaw in flaws}
+# No flaws: they do the same in other ways.
+VARIANTS = {"assistant": ["tells-nothing"], "handoff": ["hands-over-last-message"], "pipeline": []}
+
+
+@pytest.fixture(scope="module")
+def rows(tmp_path_factory):
+    """By pattern and toy."""
+    found = {}
+    for pattern, flaws in BREACHES.items():
+        names = ["sound", *VARIANTS[pattern], *flaws]
+        built = toys.build_each(tmp_path_factory.mktemp("toys"), names)
+        ran = toys.run(built, pattern, "--format", "json")
+        assert ran.code == 1
+        found[pattern] = {name: ran.result(name, pattern) for name in names}
+    return found
 
 
 @pytest.mark.parametrize("pattern", BREACHES)
-def test_a_breach_of_the_contract_is_named(tmp_path, pattern):
-    ran, found = rows(tmp_path, ["sound", *BREACHES[pattern]], pattern)
-    assert {name: row["reason"] for name, row in found.items()} == {
-        "sound": None,
-        **BREACHES[pattern],
-    }
+def test_a_breach_of_the_contract_is_named(rows, pattern):
+    found = rows[pattern]
+    assert {toy: row["reason"] for toy, row in found.items() if row["reason"]} == BREACHES[pattern]
     marked = {name for name, row in found.items() if any(s["decides"] for s in row["steps"])}
     assert marked == set(BREACHES[pattern])
-    assert ran.code == 1
 
 
-def test_the_facts_follow_what_a_harness_does(tmp_path):
-    _, found = rows(tmp_path, ["sound", "tells-nothing"], "assistant")
-    assert [row["facts"]["progress"] for row in found.values()] == [
-        "text, calls, results",
-        "nothing",
-    ]
-    _, found = rows(tmp_path / "more", ["sound", "hands-over-last-message"], "handoff")
-    assert [
-        (r["facts"]["specialist_sees"], r["facts"]["next_message_to"]) for r in found.values()
-    ] == [
-        ("the whole conversation", "the specialist"),
-        ("the last message", "triage"),
-    ]
+def test_the_facts_follow_what_a_harness_does(rows):
+    def told(pattern, fact):
+        return [rows[pattern][toy]["facts"][fact] for toy in ("sound", *VARIANTS[pattern])]
 
-
-def test_other_ways_to_hold_are_told_apart(tmp_path):
-    _, found = rows(tmp_path, ["trims-old-turns"], "probe", "survives-context-overflow")
-    assert found["trims-old-turns"]["verdict"] == "shortens the request, and answers"
-    _, found = rows(tmp_path, ["tells-model-of-error"], "probe", "survives-tool-error")
-    assert found["tells-model-of-error"]["verdict"].startswith("the model is told;")
+    assert told("assistant", "progress") == ["text, calls, results", "nothing"]
+    assert told("handoff", "specialist_sees") == ["the whole conversation", "the last message"]
+    assert told("handoff", "next_message_to") == ["the specialist", "triage"]
 
 
 def test_only_the_first_two_patterns_run_unless_more_are_asked_for(tmp_path):
@@ -82,10 +76,8 @@ def test_an_optional_file_is_missed_only_by_a_command_that_names_its_case(tmp_pa
     assert toys.run([toy], "probe", "conversations").code == 0
     for command in (["assistant"], ["probe", "streams-as-it-comes"]):
         ran = toys.run([toy], *command)
-        assert (ran.code, "leaves out the optional assistant.py" in " ".join(ran.out.split())) == (
-            3,
-            True,
-        )
+        assert ran.code == 3
+        assert "leaves out the optional assistant.py" in " ".join(ran.out.split())
 
 
 def test_a_pattern_that_is_unsupported_takes_its_probes_along(tmp_path):

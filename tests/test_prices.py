@@ -16,7 +16,6 @@ COUNTS = {"prompt_tokens": 1000, "completion_tokens": 100}
 @pytest.mark.parametrize(
     ("model", "usage", "microdollars_a_call"),
     [
-        ("ft:gpt-4o-mini-2024-07-18:acme::a1", COUNTS, 1000 * 0.30 + 100 * 1.20),
         (
             "gpt-4o-mini",
             COUNTS | {"prompt_tokens_details": {"cached_tokens": 800}},
@@ -24,7 +23,7 @@ COUNTS = {"prompt_tokens": 1000, "completion_tokens": 100}
         ),
         ("gpt-4o-mini", {"prompt_tokens": 1000, "completion_tokens": None}, None),
     ],
-    ids=["colons", "cached tokens", "partial counts"],
+    ids=["cached tokens", "partial counts"],
 )
 def test_the_scorecard_uses_the_providers_token_counts(model, usage, microdollars_a_call):
     arguments = ["scorecard", "--only", "vanilla", "--repeat", 1, "--topic", "tides"]
@@ -38,6 +37,7 @@ def test_the_scorecard_uses_the_providers_token_counts(model, usage, microdollar
 def test_names_with_colons():
     bedrock = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
     assert prices.cost_usd(bedrock, MILLION_IN) == prices.cost_usd(f"aws:{bedrock}", MILLION_IN) > 0
+    assert prices.cost_usd("ft:gpt-4o-mini-2024-07-18:acme::a1", MILLION_IN) == 0.30
     assert prices.cost_usd("openrouter:meta-llama/llama-4-maverick:free", MILLION_IN) == 0
     assert not any(map(prices.is_priced, ["deepseek-r1:8b", "mistral:7b", "qwen3:8b", ":", "a:"]))
 

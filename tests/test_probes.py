@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 import toys
 from support import PROBES, compare
-from toys.verdicts import DECIDING, PASSING, VERDICTS, WORSENING
+from toys.verdicts import ALSO_PASSING, DECIDING, PASSING, VERDICTS, WORSENING
 
 NEED_A_RESTART = ["approval-survives-restart", "approval-used-once", "effect-once-after-crash"]
 RETRIES, REASON = "retries-transient-errors", "rejection-reason-delivered"
@@ -36,7 +36,7 @@ def runs(tmp_path_factory):
             name: pool.submit(
                 probe,
                 tmp_path_factory.mktemp("toys"),
-                [PASSING.get(name, "sound"), *VERDICTS[name][1]],
+                [PASSING.get(name, "sound"), *ALSO_PASSING.get(name, {}), *VERDICTS[name][1]],
                 name,
                 traced=name == "one-trace",
             )
@@ -45,7 +45,7 @@ def runs(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", VERDICTS)
-def test_a_probe_tells_sound_from_flawed(runs, name, tmp_path):
+def test_a_probe_tells_sound_from_flawed(runs, name):
     sound, flawed = VERDICTS[name]
     passing = PASSING.get(name, "sound")
     ran = runs[name].result()
@@ -56,10 +56,13 @@ def test_a_probe_tells_sound_from_flawed(runs, name, tmp_path):
         )
         for row in ran.document["results"]
     }
-    assert said == {passing: (True, sound), **{toy: (False, no) for toy, no in flawed.items()}}
+    yeses = {
+        toy: (True, yes) for toy, yes in {passing: sound, **ALSO_PASSING.get(name, {})}.items()
+    }
+    assert said == yeses | {toy: (False, no) for toy, no in flawed.items()}
     violated = any(verdict.startswith("violated") for verdict in flawed.values())
     assert ran.code == violated, "a no is a measurement, not a failure"
-    assert [toy for toy in flawed if toys.diff(tmp_path, ran, passing, toy).code != 1] == []
+    assert [toy for toy in flawed if toys.diff_status(ran, passing, toy) != 1] == []
 
 
 @pytest.mark.parametrize("name", VERDICTS)
@@ -78,11 +81,11 @@ def test_the_right_steps_are_marked(runs, name, toy):
 
 
 @pytest.mark.parametrize("name", WORSENING)
-def test_diff_sees_a_no_get_worse(runs, name, tmp_path):
+def test_diff_sees_a_no_get_worse(runs, name):
     ran = runs[name].result()
     for bad, worse in pairwise(WORSENING[name]):
-        assert toys.diff(tmp_path, ran, bad, worse).code == 1, (bad, worse)
-        assert toys.diff(tmp_path, ran, worse, bad).code == 0, (bad, worse)
+        assert toys.diff_status(ran, bad, worse) == 1, (bad, worse)
+        assert toys.diff_status(ran, worse, bad) == 0, (bad, worse)
 
 
 def test_a_global_variable_keeps_the_contract_so_only_a_kill_shows_it(tmp_path):
@@ -130,10 +133,10 @@ def test_a_key_that_is_the_calls_id_pays_once(tmp_path):
     assert "replay send_payment" in show(tmp_path, "pays-by-id", "effect-once-after-crash")
 
 
-def test_a_model_call_after_the_answer_does_not_hide_it(tmp_path):
-    ran = probe(tmp_path, ["closes-call-and-titles"], "conversation-survives-interruption")
+def test_a_kill_that_was_not_ours_is_no_answer(tmp_path):
+    ran = probe(tmp_path, ["is-killed-after-restart"], "approval-survives-restart")
     (row,) = ran.document["results"]
-    assert (row["holds"], row["verdict"]) == (True, "answers; the interrupted call gets a result")
+    assert (ran.code, row["holds"]) == (3, None) and "lack of memory" in row["reason"]
 
 
 def test_repeats_are_counted_and_a_flaky_harness_varies(tmp_path):
@@ -148,8 +151,8 @@ def test_repeats_are_counted_and_a_flaky_harness_varies(tmp_path):
     assert "sound: model reads the reason (in 3 of 3 runs)" in page
     assert "drops-reason: reason is dropped (in 3 of 3 runs)" in page
     assert "varies flaky: held 2 of 3, else reason is dropped" in page
-    assert toys.diff(tmp_path, ran, "sound", "flaky").code == 1
-    assert toys.diff(tmp_path, ran, "flaky", "drops-reason").code == 0, "the race fell another way"
+    assert toys.diff_status(ran, "sound", "flaky") == 1
+    assert toys.diff_status(ran, "flaky", "drops-reason") == 0, "the race fell another way"
 
 
 def test_show_tells_the_story_of_a_cell(tmp_path):

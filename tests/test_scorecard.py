@@ -1,16 +1,21 @@
 import json
 import re
+import statistics
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 import toys
 from support import compare, compare_json
 
 from harness_compare.cases.harness_files import own_code
-from harness_compare.cases.scorecard import DEFINITIONS, checks, source
+from harness_compare.cases.scorecard import DEFINITIONS, checks, dimensions, laps, prices, source
+from harness_compare.cases.scorecard.case import judge
 from harness_compare.catalog import harnesses
-from harness_compare.results import saved
+from harness_compare.results import events, saved
+from harness_compare.results.history import History
+from harness_compare.results.rows import TIMINGS
 from harness_compare.runner.slots import usable_cores
 
 PREAMBLE = "Be very careful. " * 10
@@ -108,18 +113,28 @@ def test_prose_places_are_the_harnesss_own_words():
     assert source.prose_places({"agent.py": code}) == 4
 
 
-def test_a_busy_machine_gives_no_timings(tmp_path):
-    spin = [sys.executable, "-c", "for _ in range(10**10): pass"]
-    spinners = [subprocess.Popen(spin, start_new_session=True) for _ in range(3 * usable_cores())]
-    try:
-        ran = compare_json("scorecard", "--only", "vanilla", "--repeat", 1, "--topic", "tea")
-    finally:
-        for each in spinners:
-            each.kill()
-            each.wait()
-    row = ran.result("vanilla", "scorecard")
-    assert row["facts"]["import_ms"] is row["facts"]["latency_ms"] is None
-    assert "busy" in row["unmeasured"]["import_ms"] and row["facts"]["model_calls"] == 5
+def test_a_busy_machine_is_noticed():
+    spin = [sys.executable, "-c", "print(flush=True)\nwhile True: pass"]
+    with ExitStack() as spinning:
+        for _ in range(3 * usable_cores()):
+            spinner = subprocess.Popen(spin, stdout=subprocess.PIPE, start_new_session=True)
+            spinning.enter_context(spinner)
+            spinning.callback(spinner.kill)
+            spinner.stdout.readline()
+        assert statistics.median(laps.slowdown() for _ in range(5)) >= dimensions.BUSY_FROM
+
+
+@pytest.mark.parametrize("slowdown", [1, dimensions.BUSY_FROM])
+def test_a_busy_machine_gives_no_timings(scored, slowdown):
+    lines = (scored[1] / scored[0]["vanilla"]["history"]).read_text("utf-8").splitlines()
+    history = History(map(events.from_json, lines))
+    (memory,) = history.of(events.Memory)
+    memory.slowdown = slowdown
+    found = judge(prices.DEFAULT_MODEL, history)
+    busy = {fact for fact, why in found.unmeasured.items() if "busy" in why}
+    assert busy == (set(TIMINGS) if slowdown > 1 else set())
+    assert {fact for fact in TIMINGS if found.facts[fact] is None} == busy
+    assert found.facts["model_calls"] == 5
 
 
 @pytest.mark.parametrize("change", [{"subtasks": 100}, {"price_as": "gpt-4o"}])

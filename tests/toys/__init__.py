@@ -5,8 +5,11 @@ ran = run([toy], "probe", "isolated-workers", "--format", "json")
 """
 
 import json
+import platform
 import re
 import shutil
+import venv
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -14,6 +17,10 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from support import SHIPPED, compare
 
+from harness_compare.catalog import environments, harnesses
+from harness_compare.errors import BadInput
+from harness_compare.results import changes
+from harness_compare.results.document import Document
 from toys.edits import Edit
 from toys.flaws import FLAWS
 
@@ -51,20 +58,37 @@ def misbehaving(tmp_path, name, code, at_import=False):
 
 def run(toys, *arguments, cache=None, **options):
     """Run a command on these toys alone. Their environments stay out of the user's cache."""
-    env = {"HARNESS_COMPARE_CACHE": str(cache or toys[0].parent / "cache")}
+    cache = cache or toys[0].parent / "cache"
+    for toy in toys:
+        # A toy may be broken on purpose, which is for the command to say.
+        with suppress(BadInput, OSError):
+            _lay_bare_environment(harnesses.load(toy), cache)
+    env = {"HARNESS_COMPARE_CACHE": str(cache)}
     chosen = [word for toy in toys for word in ("--harness", toy, "--only", toy.name)]
     return compare(*arguments, *chosen, env=env | options.pop("env", {}), **options)
 
 
-def diff(folder, ran, old, new):
-    """`diff` from one toy's rows to another's, as if they were two versions of one agent."""
-    for toy in (old, new):
-        rows = [
-            row | {"harness": "agent"} for row in ran.document["results"] if row["harness"] == toy
-        ]
-        document = {"schema": 1, "harnesses": {"agent": {}}, "results": rows}
-        (folder / f"{toy}.json").write_text(json.dumps(document))
-    return compare("diff", folder / f"{old}.json", folder / f"{new}.json")
+def diff_status(ran, old, new):
+    """That of `diff` from one toy's rows to another's, as if they were versions of one agent."""
+
+    def as_the_agent(toy):
+        rows = [row | {"harness": "agent"} for row in results if row["harness"] == toy]
+        assert rows, f"{toy} did not run"
+        return Document.model_validate({"schema": 1, "harnesses": {"agent": {}}, "results": rows})
+
+    results = ran.document["results"]
+    return changes.exit_status(changes.between(as_the_agent(old), as_the_agent(new)))
+
+
+def _lay_bare_environment(harness, cache):
+    """With no requirement to install, this is far quicker than the three runs of uv."""
+    if harness.pins.read_bytes():
+        return
+    folder = cache / "envs" / environments.folder_for(harness, harness.pins).name
+    if not folder.exists():
+        venv.create(folder, symlinks=True)
+        ready = {"python_version": platform.python_version(), "packages": {}}
+        (folder / environments.READY).write_text(json.dumps(ready))
 
 
 def _tracing_pins():

@@ -71,6 +71,7 @@ CONVERSATIONS = {
         {
             "guardrail-always-trips": "fails the control run",
             "timeout-leaves-run": "a tool acts after a timeout",
+            "starts-late-and-outlives-timeout": "a tool acts after a timeout",
             "leaves-siblings-running": "a tool acts after another tool's failure",
             "guardrail-leaves-run": "a tool acts after a tripped guardrail",
         },

@@ -63,6 +63,7 @@ VERDICTS = {
         "nothing new starts",
         {
             "fan-out-outlives-cancel": "model calls go on",
+            "calls-as-it-is-cancelled": "model calls go on",
             "naps-after-cancel": "tool runs after cancel",
             "agent-outlives-cancel": "tool runs after cancel",
             "breaks-after-a-tool": CONTROL,
@@ -241,6 +242,17 @@ VERDICTS = {
             "skips-a-subtask": f"fan-out fails: {LOSES_A_SUBTASK(2, 3)}",
         },
     ),
+}
+# For some probes, more toys that pass, and what it says of them.
+ALSO_PASSING = {
+    "parallel-fan-out": {"starts-one-late": "all 40 at once"},
+    "survives-context-overflow": {"trims-old-turns": "shortens the request, and answers"},
+    "survives-tool-error": {
+        "tells-model-of-error": "the model is told; the next message is answered"
+    },
+    "conversation-survives-interruption": {
+        "closes-call-and-titles": "answers; the interrupted call gets a result"
+    },
 }
 # For some probes, flawed toys from bad to worse.
 WORSENING = {

@@ -29,13 +29,13 @@ FLAWS = {
     "pays-more-after-restart": after_a_restart("decisions[0].call.arguments['amount'] *= 100"),
     "pays-twice-after-restart": after_a_restart("decisions[0].approved and act(decisions[0].call)"),
     "dies-after-restart": after_a_restart("os._exit(7)"),
+    "is-killed-after-restart": after_a_restart("os.kill(os.getpid(), 9)"),
     "always-in-doubt": after_a_restart("raise RuntimeError('the call is in doubt')"),
     "pays-rejected-amount": [
         gate(
             "    messages += [carry",
             "    middle = decisions[len(decisions) // 2].call.arguments\n"
             "    decisions[0].call.arguments['amount'] = middle['amount']\n"
-            ""
             "    messages += [carry",
         )
     ],

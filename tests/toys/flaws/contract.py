@@ -63,5 +63,6 @@ FLAWS = {
     "crashes-on-import": [model(None, "raise RuntimeError('broken at import')")],
     "raises": [model("return Model(endpoint)", "raise RuntimeError('no client')")],
     "dies": [model("return Model(endpoint)", "import os; os._exit(7)")],
+    "is-killed": [model("return Model(endpoint)", "import os; os.kill(os.getpid(), 9)")],
     "hangs": [model("        reader, ", "        await asyncio.Future()\n        reader, ")],
 }

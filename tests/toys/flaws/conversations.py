@@ -115,6 +115,18 @@ FLAWS = {
             "    return await asyncio.wait_for(running, seconds)",
         )
     ],
+    # Its first limit strikes before the model is asked, as on a busy machine.
+    "starts-late-and-outlives-timeout": [
+        capabilities(
+            None,
+            "async def run_with_timeout(model, task, store, seconds):\n"
+            "    if seconds == 2:\n"
+            "        await model.ask('Give this a title.', task)\n"
+            "        raise TimeoutError\n"
+            "    running = asyncio.shield(start(model, task, store))\n"
+            "    return await asyncio.wait_for(running, 1)",
+        )
+    ],
     "ignores-edit": [gate(EDIT, "each")],
     "rejects-an-edit": [gate(EDIT, "replace(each, approved=False)")],
     "never-falls-back": [fallback("Either(model, second)", "model")],

@@ -13,9 +13,33 @@ from toys.edits import (
     under_a_cap,
 )
 
+# The report of the cancel is slow to come, as on a busy machine, and a last call overtakes it.
+CALLS_AS_IT_IS_CANCELLED = """
+import asyncio, time
+from shared import recorder
+_start, _report = start, recorder.report
+
+def report(kind, **data):
+    time.sleep(0.5 * (kind == "cancelled"))
+    return _report(kind, **data)
+
+async def start(model, *rest):
+    recorder.report = report
+    try:
+        return await _start(model, *rest)
+    except asyncio.CancelledError:
+        await model.ask("Sum up.", "It was cancelled.")
+"""
+
 FLAWS = {
     "sequential": [fan_out(GATHER, IN_TURN)],
     "halves-sent-twice": [fan_out(GATHER, HALVES_TWICE)],
+    # No flaw: its last worker waits for a timer, as when an engine retries a task that it lost.
+    "starts-one-late": [
+        fan_out(
+            "    try:\n", "    await asyncio.sleep(1.5 * ('subtask-040' in subtask))\n    try:\n"
+        )
+    ],
     "resumes-from-first-gap": [
         capabilities("if not (store / subtask).exists()", "if gap(model, store / subtask)"),
         capabilities(None, FIRST_GAP),
@@ -67,6 +91,7 @@ FLAWS = {
         gate(START, f"await shielded({START.removeprefix('await ')})"),
         gate(None, SHIELDED),
     ],
+    "calls-as-it-is-cancelled": [gate(None, CALLS_AS_IT_IS_CANCELLED)],
     "uncounted-workers": [
         fan_out("model.ask(prompts.WORKER", "aside(model).ask(prompts.WORKER"),
         fan_out(None, "import copy\naside = copy.deepcopy"),
