@@ -1,6 +1,7 @@
 """A scenario: the data that a run is given. It is read from TOML, or left at its defaults."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -92,4 +93,4 @@ def load(
     try:
         return Scenario.model_validate(given)
     except ValidationError as error:
-        raise BadInput(f"{explain(error).replace('topics.0', '--topic')}.") from error
+        raise BadInput(re.sub(r"topics[.0-9]*:", "--topic:", explain(error)) + ".") from error

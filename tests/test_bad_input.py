@@ -26,6 +26,7 @@ LIVE = ["--base-url", "http://127.0.0.1:9/v1", "--model", "m"]
         (["--subtasks", "257"], "less than or equal to 256"),
         (["--timeout", "nan"], "--timeout"),
         (["--topic", " "], "--topic: must not be empty"),
+        (["scorecard", "--topic", "tea", "--topic", ""], "--topic: must not be empty"),
         (["--topic", "x" * 20_001], "at most 20,000 characters"),
         (["orchestrator-workers", "--decision", "ask"], "has no gate"),
         (["--otlp", "localhost:4318"], "--otlp must be a URL"),

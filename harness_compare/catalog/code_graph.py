@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -106,15 +107,19 @@ def _excerpt(module: Module, wanted: set[ast.stmt]) -> str:
 
 def _read(file: Path) -> Module:
     try:
-        source = file.read_text("utf-8-sig")
-        tree = ast.parse(source)
+        return _parsed(file.read_text("utf-8-sig"))
     except (OSError, SyntaxError, ValueError):
         # The job that imports it says what is wrong.
         return Module()
+
+
+@cache
+def _parsed(source: str) -> Module:
+    """Each remedy of a harness reads the same files."""
+    tree = ast.parse(source)
     module = Module(source.split("\n"))
-    for node in ast.walk(tree):
-        for alias in node.names if isinstance(node, ast.ImportFrom) else ():
-            assert isinstance(node, ast.ImportFrom)
+    for node in (each for each in ast.walk(tree) if isinstance(each, ast.ImportFrom)):
+        for alias in node.names:
             origin = Name("." * (not node.level) + (node.module or ""), alias.name)
             module.imported[alias.asname or alias.name] = (
                 origin if node.module else Name(alias.name, "")

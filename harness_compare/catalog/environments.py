@@ -21,6 +21,8 @@ from shared.contract import Endpoint
 READY = "ready.json"
 """Written last, so that an interrupted install is not taken for a finished one."""
 _FOLDER_NAME = re.compile(r"[a-z0-9-]+\.[a-z]+-?[0-9]+\.[0-9a-f]{12}")
+# A pattern that starts with a newline is many times faster than one that starts with `^`.
+_INCLUDES = re.compile(rb"\n\s*(-r|--requirement)")
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def suits(harness: Harness, python_version: str) -> bool:
 
 def folder_for(harness: Harness, pins: Path) -> Path:
     content = pins.read_bytes()
-    if re.search(rb"\n\s*(-r|--requirement)", b"\n" + content):
+    if _INCLUDES.search(b"\n" + content):
         content = requirements.as_text(requirements.read(pins)).encode()
     key = hashlib.sha256(content + harness.manifest.python.encode()).hexdigest()[:12]
     name = f"{harness.manifest.name}.{sys.implementation.cache_tag}.{key}"
@@ -115,7 +117,7 @@ def cached_names() -> set[str]:
 
 
 def download_megabytes(harness: Harness) -> int | None:
-    text = harness.inputs.read_text("utf-8-sig") if harness.inputs.is_file() else ""
+    text = harness.inputs.read_text("utf-8-sig", "replace") if harness.inputs.is_file() else ""
     stated = re.search(r"Download: ([0-9]+) MB", text)
     return int(stated[1]) if stated else None
 

@@ -68,8 +68,9 @@ class Harness:
 
     @property
     def pinned_versions(self) -> dict[str, str]:
-        # The hashes make these files long, and a newline is found far sooner than `^`.
-        pinned = re.findall(r"\n([\w.-]+)==([^\s;]+)", "\n" + self.pins.read_text("utf-8-sig"))
+        # Pins that cannot be decoded are reported by the install.
+        text = self.pins.read_text("utf-8-sig", "replace")
+        pinned = re.findall(r"\n([\w.-]+)==([^\s;]+)", f"\n{text}")
         return {canonicalize_name(name): version for name, version in pinned}
 
     @property
@@ -92,13 +93,18 @@ def load(path: Path) -> Harness:
     if not folder.exists() and Path(package_name(str(path))).is_dir():
         # The name that was given to `new`, rather than the folder that it wrote.
         folder = Path(package_name(str(path)))
-    for required in (MANIFEST, "__init__.py", "requirements.txt"):
-        if not (folder / required).is_file():
-            raise BadInput(f"{folder} is not a harness folder: it has no {required}.")
+    _must_have(folder, MANIFEST, "__init__.py")
     harness = Harness(folder.resolve(), read_toml(folder / MANIFEST, Manifest))
+    _must_have(folder, harness.manifest.requirements)
     if (adopted := harness.manifest.adopts) is None:
         return harness
     return harness.with_remedy(pick(adopted, harness.manifest.remedies, f"remedy in {MANIFEST}"))
+
+
+def _must_have(folder: Path, *files: str) -> None:
+    for file in files:
+        if not (folder / file).is_file():
+            raise BadInput(f"{folder} is not a harness folder: it has no {file}.")
 
 
 def discover(own: Iterable[Harness] = ()) -> dict[str, Harness]:

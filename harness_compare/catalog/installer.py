@@ -107,21 +107,12 @@ class Installer:
     async def _build(
         self, harness: Harness, lines: list[Line], folder: Path, again: bool
     ) -> Environment:
-        reused = not again and environments.open_finished(harness, folder)
-        python = None if reused else await self._interpreter(harness)
-        size = None if reused else environments.download_megabytes(harness)
-        self._announce(
-            f"{'Refreshing' if reused else 'Installing'} {harness.name}"
-            + (f" (up to {size} MB to download)" * bool(size))
-        )
+        reused = None if again else environments.open_finished(harness, folder)
         async with self._turns:
-            if python:
-                await asyncio.to_thread(environments.remove, folder)
-                await uv("venv", "--no-project", "--python", python, folder, cwd=self._scratch)
+            if reused:
+                self._announce(f"Refreshing {harness.name}")
+            version = reused.python_version if reused else await self._create(harness, folder)
             (folder / environments.READY).unlink(missing_ok=True)
-            version = await self._find_python("--show-version", folder)
-            if not environments.suits(harness, version):
-                raise Unmeasurable(f"it needs Python {harness.manifest.python}, and got {version}")
             await self._fill(folder, lines, again)
         sites = list(map(str, environments.site_packages(folder)))
         found = {canonicalize_name(d.name): d.version for d in metadata.distributions(path=sites)}
@@ -132,6 +123,21 @@ class Installer:
             self._announce(f"Installed {harness.name}")
         return Environment(folder, version, packages)
 
+    async def _create(self, harness: Harness, folder: Path) -> str:
+        """An empty environment. Gives its Python's version."""
+        python, size = await self._interpreter(harness), environments.download_megabytes(harness)
+        self._announce(
+            f"Installing {harness.name}" + f" (up to {size} MB to download)" * bool(size)
+        )
+        await asyncio.to_thread(environments.remove, folder)
+        await uv("venv", "--no-project", "--python", python, folder, cwd=self._scratch)
+        if python == sys.executable:
+            return platform.python_version()
+        version = await self._find_python("--show-version", folder)
+        if not environments.suits(harness, version):
+            raise Unmeasurable(f"it needs Python {harness.manifest.python}, and got {version}")
+        return version
+
     async def _fill(self, folder: Path, lines: list[Line], again: bool) -> None:
         fixed = [line for line in lines if not line.changeable]
         (folder / "pins.txt").write_text(requirements.as_text(fixed), "utf-8")
@@ -140,8 +146,9 @@ class Installer:
             # uv links files from its own cache, so damage to them may have reached it too.
             *(["--no-cache"] if again else []),
         )
-        sync = ("pip", "sync", folder / "pins.txt", "--allow-empty-requirements")
-        await uv(*sync, *options, cwd=self._scratch)
+        if fixed or environments.count_distributions(folder):
+            sync = ("pip", "sync", folder / "pins.txt", "--allow-empty-requirements")
+            await uv(*sync, *options, cwd=self._scratch)
         for line in lines:
             if line.changeable:
                 work = Path(tempfile.mkdtemp(dir=self._scratch))

@@ -9,7 +9,8 @@ from harness_compare.catalog.engines import Engine
 from harness_compare.toml_files import Link, Strict
 
 NAME_PATTERN = r"^[a-z][a-z0-9]*(-[a-z0-9]+)*$"
-Name = Annotated[str, Field(pattern=NAME_PATTERN, max_length=40)]
+MAX_NAME = 40
+Name = Annotated[str, Field(pattern=NAME_PATTERN, max_length=MAX_NAME)]
 Wire = Literal[
     "openai-chat", "openai-responses", "anthropic-messages", "gemini", "bedrock-converse"
 ]

@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
-from packaging.requirements import InvalidRequirement, Requirement
-
 from harness_compare.errors import Unmeasurable
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
 
 _OPTION_WITH_PATH = re.compile(r"(-[rcf]|--requirement|--constraint|--find-links)[\s=]*(?P<to>.+)")
 _REFERENCE = re.compile(
@@ -30,8 +32,10 @@ class Line:
     """It is local, or a URL that no hash or commit fixes."""
 
     @property
-    def requirement(self) -> Requirement | None:
+    def requirement(self) -> "Requirement | None":
         """None for an option, and for a path or URL that is given without a name."""
+        from packaging.requirements import InvalidRequirement, Requirement
+
         try:
             return Requirement(self.text.removeprefix("-e ").partition(" --hash")[0])
         except InvalidRequirement:
@@ -46,8 +50,11 @@ def read(file: Path, _including: tuple[Path, ...] = ()) -> list[Line]:
         content = file.read_text("utf-8-sig")
     except (OSError, ValueError) as error:
         raise Unmeasurable(f"{file}: {getattr(error, 'strerror', 'not UTF-8')}") from error
+    # Pins are long and have no comments, and this pattern is slow.
+    if "#" in content:
+        content = re.sub(r"(?m)(^|[ \t])#.*", "", content)
     lines = []
-    for raw in re.sub(r"(?m)(^|[ \t])#.*", "", content).replace("\\\n", " ").splitlines():
+    for raw in content.replace("\\\n", " ").splitlines():
         option = _OPTION_WITH_PATH.fullmatch(text := raw.strip())
         if option and not _URL.match(option["to"]):
             target = (file.parent / option["to"]).resolve()

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from harness_compare.catalog import harnesses
 from harness_compare.catalog.harnesses import Harness
-from harness_compare.catalog.manifest import NAME_PATTERN
+from harness_compare.catalog.manifest import MAX_NAME, NAME_PATTERN
 from harness_compare.errors import BadInput
 
 _README = """# {name}
 
-A harness for harness-compare, started from `{origin}`.
+A harness for harness-compare, started from `{origin.name}`.
 
 ```sh
 harness-compare --harness {folder}          # two patterns, beside the others
@@ -20,23 +20,23 @@ harness-compare probe --harness {folder}    # every probe
 ```
 
 `harness.toml` declares mechanisms, remedies and unsupported probes: keep them true as you edit.
-After changing `{inputs}`, pin it again from this folder:
+After changing `{origin.inputs.name}`, pin it again from this folder:
 
 ```sh
-uv pip compile {inputs} -o {pins} --universal --python-version 3.11 \\
+uv pip compile {origin.inputs.name} -o {origin.pins.name} --universal --python-version 3.11 \\
   --no-header --no-annotate --generate-hashes
 ```
 """
 _ADOPTED = """
-It always runs with `REMEDIES["{remedy}"]` of `remedies.py`, which `harness.toml` adopts.
+It always runs with `REMEDIES["{origin.remedy}"]` of `remedies.py`, which `harness.toml` adopts.
 The pattern files hold only what the remedy does not replace.
 """
 
 
 def create(name: str, origin: Harness, parent: Path) -> Path:
-    if not re.fullmatch(NAME_PATTERN, name) or len(name) > 40:
+    if not re.fullmatch(NAME_PATTERN, name) or len(name) > MAX_NAME:
         raise BadInput(
-            f"{name!r} cannot name a harness. Use up to 40 letters, digits and hyphens, "
+            f"{name!r} cannot name a harness. Use up to {MAX_NAME} letters, digits and hyphens, "
             "starting with a letter."
         )
     folder = parent / harnesses.package_name(name)
@@ -57,13 +57,8 @@ def create(name: str, origin: Harness, parent: Path) -> Path:
         for key, value in (("name", name), ("title", f"{name}, from {origin.name}")):
             manifest = re.sub(rf"(?m)^{key} *=.*$", f'{key} = "{value}"', manifest, count=1)
         (copy / harnesses.MANIFEST).write_text(manifest, "utf-8")
-        pins, inputs = origin.pins.name, origin.inputs.name
-        (copy / "README.md").write_text(
-            _README.format(
-                name=name, origin=origin.name, folder=folder.name, pins=pins, inputs=inputs
-            )
-            + _ADOPTED.format(remedy=origin.remedy) * bool(origin.remedy)
-        )
+        readme = _README + _ADOPTED * bool(origin.remedy)
+        (copy / "README.md").write_text(readme.format(name=name, origin=origin, folder=folder.name))
         copy.rename(folder)
     return folder
 

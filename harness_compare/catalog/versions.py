@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
@@ -17,6 +17,9 @@ from harness_compare.catalog.harnesses import Harness
 from harness_compare.catalog.requirements import Line
 from harness_compare.catalog.uv_commands import package_name_of, uv
 from harness_compare.errors import BadInput, Unmeasurable
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,7 @@ def _packages(pins: Path) -> frozenset[str]:
     return frozenset()
 
 
-def inputs(harness: Harness) -> list[Requirement]:
+def inputs(harness: Harness) -> "list[Requirement]":
     lines = requirements.read(harness.inputs) if harness.inputs.is_file() else []
     return [requirement for line in lines if (requirement := _named(line).requirement)]
 
