@@ -7,7 +7,7 @@ import argparse
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from harness_compare import ROOT
@@ -35,7 +35,9 @@ def read(name: str) -> Document:
 
 def measure(command: str, names: list[str], repeat: int, *more: str) -> Document:
     arguments = [sys.executable, str(ROOT / "compare.py"), command, "--only", ",".join(names)]
-    arguments += more or ["--remedies", "--all-patterns"] * (command == "run")
+    arguments += more
+    if command == "run":
+        arguments += ["--all-patterns", "--remedies"]
     if command == "probe":
         arguments += ["--repeat", str(repeat)]
     with tempfile.TemporaryDirectory() as out:
@@ -57,6 +59,14 @@ def gaps(document: Document) -> Iterator[str]:
         if row.status in _UNMEASURED or (row.status == "violated" and basic):
             yield f"{row.harness}, {row.case}: {row.reason}"
         yield from (f"{fact}: {why}" for fact, why in row.unmeasured.items() if fact in TIMINGS)
+
+
+def is_whole(name: str, runs: Iterable[Document]) -> bool:
+    """If not, it says why."""
+    gap = next((gap for run in runs for gap in gaps(run.with_remedies(name))), None)
+    if gap:
+        warn(f"{name} is not published: {gap}.")
+    return not gap
 
 
 def command_of(row: Result) -> str:
@@ -100,12 +110,10 @@ def measured(chosen: list[Harness], commands: list[str], repeat: int) -> dict[st
     names, kept = [h.name for h in chosen], [each for each in COMMANDS if each not in commands]
     old = {name: read(name) for name in names if kept}
     runs = {}
-    for command in (each for each in COMMANDS if each in commands and names):
-        runs[command] = measure(command, names, repeat)
-        for name in list(names):
-            if gap := next(gaps(runs[command].with_remedies(name)), None):
-                warn(f"{name} is not published: {gap}.")
-                names.remove(name)
+    for command in COMMANDS:
+        if command in commands and names:
+            runs[command] = measure(command, names, repeat)
+            names = [name for name in names if is_whole(name, [runs[command]])]
     return {name: updated(name, old.get(name), runs) for name in names}
 
 
@@ -118,15 +126,13 @@ def missing(chosen: list[Harness], again: list[str], repeat: int) -> dict[str, D
     new = [p for p in every if p in again or any(p not in each.probes for each in old.values())]
     runs = [measure("probe", list(old), repeat, *new)] if new else []
     if remedies := [name for names in changed.values() for name in names]:
-        runs.append(measure("run", remedies, repeat, "--no-remedies", "--all-patterns"))
-        runs.append(measure("probe", remedies, repeat, "--no-remedies", *set(every) - set(new)))
+        runs.append(measure("run", remedies, repeat))
+        runs.append(measure("probe", remedies, repeat, *set(every) - set(new)))
     documents = {}
     for harness in chosen:
         name = harness.name
         own = [run for run in runs if run.with_remedies(name).results]
-        if gap := next((gap for run in own for gap in gaps(run.with_remedies(name))), None):
-            warn(f"{name} is not published: {gap}.")
-        else:
+        if is_whole(name, own):
             documents[name] = top_up.topped_up(old[name], harness, own, changed[name])
     return documents
 

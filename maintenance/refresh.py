@@ -42,8 +42,7 @@ def _is_docstring(statement: ast.stmt) -> bool:
 
 
 def changed_code(then: HarnessInfo, now: HarnessInfo) -> list[str]:
-    # Results from before `probe_code` was kept have none to compare.
-    old, new = (each.code | (each.probe_code if then.probe_code else {}) for each in (then, now))
+    old, new = (each.code | each.probe_code for each in (then, now))
     return [file for file in old | new if syntax(old.get(file, "")) != syntax(new.get(file, ""))]
 
 
@@ -69,16 +68,12 @@ def _refresh(document: Document, harness: Harness) -> None:
         raise Outdated(f"{harness.name}: the pin of {', '.join(moved)} has changed")
 
     rows = {row.case: row for row in document.results if row.harness == harness.name}
-    for name, probe in selection.probes().items():
-        if row := rows.get(probe.name):
-            _reword(row, probe, harness.base if row.same_as else harness)
-            document.questions[name] = str(probe.holds_when)
-    for pattern in (
-        each for each in selection.of_patterns([], Settings(), True) if each.name in rows
-    ):
-        _reword(
-            rows[pattern.name], pattern, harness.base if rows[pattern.name].same_as else harness
-        )
+    patterns = selection.of_patterns([], Settings(), everything=True)
+    for case in (*selection.probes().values(), *patterns):
+        if row := rows.get(case.name):
+            _reword(row, case, harness.base if row.same_as else harness)
+            if case.probe:
+                document.questions[case.probe] = str(case.holds_when)
     if SCORECARD in rows:
         derived, now.checks = derive(harness, None, rows, [])
         for fact in (*dimensions.FROM_HARNESS, *checks.SCORES):
@@ -90,22 +85,22 @@ def _refresh(document: Document, harness: Harness) -> None:
     document.harnesses[harness.name] = now.model_copy(update=observed)
 
 
-def _reword(row: Result, probe: Case, harness: Harness) -> None:
-    unsupported = _unsupported(probe, harness)
+def _reword(row: Result, case: Case, harness: Harness) -> None:
+    unsupported = _unsupported(case, harness)
     if harness.plain and row.status == "unsupported":
-        unsupported = unsupported or _unsupported(probe, harness.plain)
+        unsupported = unsupported or _unsupported(case, harness.plain)
     if bool(unsupported) != (row.status == "unsupported"):
         change = "now" if unsupported else "no longer"
-        raise Outdated(f"{harness.name}: {probe.probe or probe.name} is {change} unsupported")
+        raise Outdated(f"{harness.name}: {case.probe or case.name} is {change} unsupported")
     if unsupported:
         row.reason, row.source = unsupported.reason, unsupported.source
-    row.note = harness.manifest.notes.get(probe.probe or probe.name)
+    row.note = harness.manifest.notes.get(case.probe or case.name)
 
 
-def _unsupported(probe: Case, harness: Harness) -> RuledOut | None:
-    if claim := claimed(harness, probe):
+def _unsupported(case: Case, harness: Harness) -> RuledOut | None:
+    if claim := claimed(harness, case):
         return claim
     # What is unsupported follows from the manifest alone, so nothing need be installed.
     uninstalled = Installation(harness, cast(Environment, None), wire=harness.manifest.wire)
-    unmet = filter(None, (need(uninstalled) for need in probe.needs))
+    unmet = filter(None, (need(uninstalled) for need in case.needs))
     return next((each for each in unmet if each.status == "unsupported"), None)
