@@ -15,13 +15,13 @@ theme:
       scheme: slate
       toggle: { icon: material/weather-sunny, name: Light }
 markdown_extensions:
-  - attr_list
-  - tables
-  - toc: { permalink: true }
-  - pymdownx.details
-  - pymdownx.highlight
-  - pymdownx.superfences
-  - pymdownx.tabbed: { alternate_style: true }
+  attr_list: {}
+  tables: {}
+  toc: { permalink: true }
+  pymdownx.details: {}
+  pymdownx.highlight: {}
+  pymdownx.superfences: {}
+  pymdownx.tabbed: { alternate_style: true }
 validation:
   omitted_files: warn
   anchors: warn

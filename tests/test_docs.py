@@ -23,8 +23,11 @@ ON_THE_SITE = {
     **{page.stem.replace("README", "index"): page for page in PAGES if page.stem != "report"},
     **{f"frameworks/{name}": page for page, name in READMES.items()},
 }
-# One worker builds the site, once.
-pytestmark = pytest.mark.xdist_group("docs")
+# Colouring and indexing the code are half of a build, and change none of its words.
+PLAIN = """INHERIT: mkdocs.yml
+plugins: []
+markdown_extensions: { pymdownx.highlight: { use_pygments: false } }
+"""
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +38,8 @@ def published():
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     site = tmp_path_factory.mktemp("site")
-    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", site]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", site, "-f", "-"]
+    done = subprocess.run(command, cwd=ROOT, input=PLAIN, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return {
         str(page.relative_to(site).with_suffix("")): page.read_text("utf-8")
@@ -49,7 +52,7 @@ def words(markup):
 
 
 def listings(page):
-    return [words(each).strip() for each in re.findall(r"<pre>(.*?)</pre>", page, re.DOTALL)]
+    return [words(each).strip() for each in re.findall(r"<pre[^>]*>(.*?)</pre>", page, re.DOTALL)]
 
 
 def source(path):
@@ -98,7 +101,7 @@ def test_links_lead_somewhere_in_the_repository():
 def test_a_page_reads_both_as_markdown_and_on_the_site(built, name):
     text, shown = source(ON_THE_SITE[name]), built[name]
     assert not re.search(r"^(===|!!!|\?\?\?) ", text, re.MULTILINE)
-    prose = html.unescape(re.sub(r"<code>.*?</code>", "", shown, flags=re.DOTALL))
+    prose = html.unescape(re.sub(r"<code[^>]*>.*?</code>", "", shown, flags=re.DOTALL))
     assert not re.search(r'<!-- (generated|end|site)|=== "|\?\?\? |\{ #|\| ?---|```|\]\(', prose)
     # Each line of a table is a row, but for the rule under its header.
     rows = re.findall(r"^\|(?![-:| ]+$)", FENCE.sub("", text), re.MULTILINE)

@@ -8,12 +8,15 @@ import tomllib
 
 import pytest
 import toys
+from caches import borrowing
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from support import ROOT, SHIPPED, compare, compare_json, start
 
 from harness_compare.catalog import environments, harnesses, versions
 from maintenance import pins
+
+FAN_OUT = "orchestrator-workers"
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -44,13 +47,9 @@ def environment_of(toy):
 
 
 def test_what_is_missing_is_skipped_with_the_command_that_installs_it(tmp_path):
-    (tmp_path / "envs").mkdir()
-    for name in ("vanilla", "langgraph", "deepagents"):
-        assert compare("install", name).code == 0
-        folder = environments.pinned(SHIPPED[name]).folder
-        (tmp_path / "envs" / folder.name).symlink_to(folder)
-    env = {"HARNESS_COMPARE_CACHE": str(tmp_path), "COLUMNS": "80"}
-    ran = compare_json("orchestrator-workers", env=env)
+    defaults = {name: name for name, each in SHIPPED.items() if each.manifest.default}
+    env = borrowing(tmp_path, **defaults) | {"COLUMNS": "80"}
+    ran = compare_json(FAN_OUT, env=env)
     text = compare("show", "last", env=env).out
     assert ran.code == 0
     for result in ran.document["results"]:
@@ -76,26 +75,28 @@ def test_install_list_and_uninstall(toy):
     assert state() == "not installed"
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda folder: (folder / "ready.json").unlink(),
-        lambda folder: (folder / "ready.json").write_text('{"python_ver'),
-        lambda folder: (folder / "bin" / "python").unlink(),
-        lambda folder: shutil.rmtree(folder / "lib"),
-    ],
-    ids=["interrupted", "half-written", "no interpreter", "no packages"],
-)
-def test_an_unfinished_or_damaged_environment_is_built_again(toy, damage):
-    assert toys.run([toy], "orchestrator-workers").code == 0
-    damage(environment_of(toy))
-    ran = toys.run([toy], "orchestrator-workers")
+DAMAGE = {
+    "interrupted": lambda folder: (folder / "ready.json").unlink(),
+    "half-written": lambda folder: (folder / "ready.json").write_text('{"python_ver'),
+    "no interpreter": lambda folder: (folder / "bin" / "python").unlink(),
+    "no packages": lambda folder: shutil.rmtree(folder / "lib"),
+}
+
+
+def test_an_unfinished_or_damaged_environment_is_built_again(toy):
+    env = {"HARNESS_COMPARE_CACHE": str(toy.parent / "cache")}
+    assert compare("install", "--harness", toy, env=env).code == 0
+    for name, damage in DAMAGE.items():
+        damage(environment_of(toy))
+        assert "Installed toy" in compare("install", "--harness", toy, env=env).err, name
+    DAMAGE["interrupted"](environment_of(toy))
+    ran = toys.run([toy], FAN_OUT)
     assert ran.code == 0 and "Installing toy" in ran.err
 
 
 def test_two_commands_at_once_share_one_install(toy):
     env = {"HARNESS_COMPARE_CACHE": str(toy.parent / "cache")}
-    both = [start("--harness", toy, "--only", "toy", env=env) for _ in range(2)]
+    both = [start("install", "--harness", toy, env=env) for _ in range(2)]
     errors = [command.communicate()[1] for command in both]
     assert [command.returncode for command in both] == [0, 0]
     assert "".join(errors).count("Installing toy") == 1
@@ -109,19 +110,20 @@ def test_an_install_with_no_network_costs_only_its_row(toy, tmp_path):
             "UV_NO_CACHE": "1",
             "UV_HTTP_RETRIES": "0",
         }
-        ran = toys.run([toy, toys.build(tmp_path, "bare")], "--format", "json", env=offline)
+        ran = toys.run(
+            [toy, toys.build(tmp_path, "bare")], FAN_OUT, "--format", "json", env=offline
+        )
     assert ran.code == 3 and "hunter2" not in ran.out + ran.err
-    assert "install failed" in ran.result("toy", "orchestrator-workers")["reason"]
-    assert ran.result("bare", "orchestrator-workers")["status"] == "ok"
-    assert toys.run([toy]).code == 0
+    assert "install failed" in ran.result("toy", FAN_OUT)["reason"]
+    assert ran.result("bare", FAN_OUT)["status"] == "ok"
+    assert toys.run([toy], FAN_OUT).code == 0
 
 
 def test_a_cache_that_cannot_be_written(toy, tmp_path):
     (tmp_path / "file").touch()
     ran = toys.run([toy], cache=tmp_path / "file" / "cache")
     assert ran.code == 3 and "HARNESS_COMPARE_CACHE" in ran.out
-    assert toys.run([toy]).code == 0
-    shutil.rmtree(tmp_path / "cache" / "runs")
+    (tmp_path / "cache").mkdir()
     (tmp_path / "cache" / "runs").touch()
     ran = toys.run([toy])
     assert ran.code == 0 and "could not be saved" in ran.err and "human-in-the-loop" in ran.out
@@ -137,7 +139,7 @@ def test_a_harness_that_needs_another_python_gets_it(tmp_path, monkeypatch, buil
     if built_wrongly:
         harness = harnesses.load(toy)
         environment_of(toy).rename(environments.folder_for(harness, harness.pins))
-    ran = toys.run([toy], "orchestrator-workers", "--format", "json")
+    ran = toys.run([toy], FAN_OUT, "--format", "json")
     if "uv finds none" in ran.out:
         pytest.skip("this machine has only one Python")
     assert ran.code == 0 and ran.document["harnesses"]["toy"]["python"] not in (ours, None)
@@ -146,7 +148,7 @@ def test_a_harness_that_needs_another_python_gets_it(tmp_path, monkeypatch, buil
 def test_a_python_ceiling_costs_only_its_own_row(tmp_path):
     ceiling = toys.Edit("harness.toml", 'title = "A toy"', 'title = "A toy"\npython = ">=3.2,<3.3"')
     pair = [toys.build(tmp_path, "ancient", [ceiling]), toys.build(tmp_path, "modern")]
-    ran = toys.run(pair, "orchestrator-workers", "--format", "json")
+    ran = toys.run(pair, FAN_OUT, "--format", "json")
     ancient, modern = json.loads(ran.out)["results"]
     assert ancient["status"] == "skipped" and "needs Python >=3.2,<3.3" in ancient["reason"]
     assert modern["status"] == "ok" and ran.code == 3

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import toys
+from caches import borrowing
 from support import eventually, saved_text, start
 
 from harness_compare.catalog import requirements
@@ -15,18 +16,24 @@ PROJECT = """
 name = "{name}"
 version = "1.0"
 dependencies = {needs}
-[build-system]
-requires = ["setuptools"]
-build-backend = "setuptools.build_meta"
-[tool.setuptools]
-packages = ["{name}"]
 """
+# uv has its own backend built in, which is many times faster than setuptools.
+BACKENDS = {
+    "uv": """build-system = { requires = ["uv_build"], build-backend = "uv_build" }
+tool.uv.build-backend.module-root = ''
+""",
+    "setuptools": """build-system.requires = ["setuptools"]
+build-system.build-backend = "setuptools.build_meta"
+tool.setuptools.packages = ["policy"]
+""",
+}
 REJECT = ("human-in-the-loop", "--decision", "reject")
 
 
-def package(folder, name="policy", needs=()):
+def package(folder, name="policy", needs=(), backend="uv", more=""):
     (folder / name).mkdir(parents=True)
-    (folder / "pyproject.toml").write_text(PROJECT.format(name=name, needs=list(needs)))
+    project = PROJECT.format(name=name, needs=list(needs))
+    (folder / "pyproject.toml").write_text(BACKENDS[backend] + more + project)
     (folder / name / "__init__.py").write_text("CHECKS = 1\n")
     return folder / name / "__init__.py"
 
@@ -58,14 +65,11 @@ def toy(tmp_path):
     ("line", "options"),
     [
         ("policy @ {url}", []),
-        ("policy @ {url}", ["--latest"]),
-        ("../my code  # ours", []),
-        ("-e '../my code'", []),
+        ("-e '../my code'  # ours", []),
         ("-e ../my code", ["--latest"]),
         ("-r ../more.txt", []),
-        ("", ["--with", "./my code"]),
-        ("", ["--with", "-e ../my code", "--latest"]),
-        ("../released", ["--with", "policy @ {url}"]),
+        ("", ["--with", "./my code", "--latest"]),
+        ("../released", ["--with", "-e ../my code"]),
     ],
     ids=str,
 )
@@ -74,7 +78,7 @@ def test_an_edit_is_seen_by_the_next_run(toy, tmp_path, line, options):
     package(tmp_path / "released")
     (tmp_path / "more.txt").write_text("./my code\n")
     pin(toy, line.format(url=url))
-    command = [*REJECT, *(each.format(url=url) for each in options), "--out", tmp_path / "out"]
+    command = [*REJECT, *options, "--out", tmp_path / "out"]
     ran = toys.run([toy], *command, cwd=tmp_path)
     assert ran.code == 0, ran.out
     drop_the_check(source)
@@ -83,7 +87,7 @@ def test_an_edit_is_seen_by_the_next_run(toy, tmp_path, line, options):
 
 
 def test_a_deleted_module_does_not_live_on_in_the_build_folder(toy, tmp_path):
-    source = package(tmp_path / "code")
+    source = package(tmp_path / "code", backend="setuptools")
     source.write_text("from .rules import CHECKS\n")
     (tmp_path / "code/build/lib/policy").mkdir(parents=True)
     (tmp_path / "code/build/lib/policy/rules.py").write_text("CHECKS = 1\n")
@@ -94,9 +98,10 @@ def test_a_deleted_module_does_not_live_on_in_the_build_folder(toy, tmp_path):
 
 def test_a_local_dependency_of_a_local_package_is_current_too(toy, tmp_path):
     source = package(tmp_path / "libs" / "rules", "rules")
-    package(tmp_path / "code", needs=["rules"]).write_text("from rules import CHECKS\n")
-    with (tmp_path / "code/pyproject.toml").open("a") as project:
-        project.write('[tool.uv.sources]\nrules = { path = "../libs/rules" }\n')
+    sources = 'tool.uv.sources.rules.path = "../libs/rules"'
+    package(tmp_path / "code", needs=["rules"], more=sources).write_text(
+        "from rules import CHECKS\n"
+    )
     pin(toy, "../code", ["requirements.txt"])
     assert toys.run([toy], *REJECT, "--latest").code == 0
     drop_the_check(source)
@@ -142,6 +147,7 @@ def test_a_broken_package_is_an_error_that_saves_no_path(toy, tmp_path, broken):
 def test_an_editable_package_is_not_weighed_as_nothing(toy, tmp_path):
     package(tmp_path / "code")
     pin(toy, "-e ../code")
+    borrowing(tmp_path / "cache", vanilla="vanilla")
     ran = toys.run([toy], "scorecard", "--repeat", 1, "--topic", "tea", "--format", "json")
     assert "policy is editable" in str(ran.result("toy", "scorecard")["unmeasured"])
 

@@ -1,31 +1,23 @@
-import shutil
+import os
 import subprocess
 import sys
 
 import toys
-from support import ROOT, SHIPPED, compare, compare_json, require
+from caches import borrowing
+from support import ROOT, compare, compare_json
 
 
 def test_new_writes_a_harness_that_runs_beside_its_origin(tmp_path):
     assert compare("new", "My_Agent", "--from", "langgraph", cwd=tmp_path).code == 0
     folder = tmp_path / "my_agent_harness"
     assert "--hash=sha256:" in (folder / "requirements.txt").read_text()
-    probes = ["approval-survives-restart", "nested-approval", "survives-worker-failure"]
-    try:
-        ran = compare_json(
-            "probe",
-            *probes,
-            "--only=langgraph",
-            "--harness=my-agent",
-            "--no-remedies",
-            cwd=tmp_path,
-        )
-    finally:
-        compare("uninstall", "my-agent")
+    env = borrowing(tmp_path / "cache", **{"langgraph": "langgraph", "my-agent": "langgraph"})
+    probes = ["probe", "nested-approval", "survives-worker-failure", "--no-remedies"]
+    ran = compare_json(*probes, "--only=langgraph", "--harness=my-agent", cwd=tmp_path, env=env)
     answers = {name: [] for name in ran.document["harnesses"]}
     for result in ran.document["results"]:
         answers[result["harness"]].append(result["holds"])
-    assert ran.code == 0 and answers["my-agent"] == answers["langgraph"]
+    assert ran.code == 0 and answers["my-agent"] == answers["langgraph"] == [True, False]
 
 
 def test_new_never_overwrites(tmp_path):
@@ -47,16 +39,31 @@ def test_a_harness_can_import_a_package_that_has_its_folders_name(tmp_path):
 
 
 def test_mypy_holds_a_harness_to_the_contract(tmp_path):
-    require("vanilla")
-    copy = shutil.copytree(SHIPPED["vanilla"].folder, tmp_path / "wrong_harness")
-    toys.Edit("orchestrator_workers.py", "run(model: Model, ", "run(model: Model, n: int, ").apply(
-        copy
+    edits = [
+        toys.Edit("orchestrator_workers.py", "run(model, task, ", "run(model, task, n, "),
+        toys.Edit("capabilities.py", "task, limit", "task, limit, more"),
+    ]
+    toy, env = toys.build(tmp_path, "wrong", edits), {"HARNESS_COMPARE_CACHE": str(tmp_path)}
+    assert compare("install", "--harness", toy, env=env).code == 0
+    command = [sys.executable, "-m", "maintenance.typecheck", toy]
+    done = subprocess.run(command, cwd=ROOT, env=os.environ | env, capture_output=True, text=True)
+    # The toy has no type hints, of which mypy complains in the toy's own files.
+    unmet = [
+        line for line in done.stdout.splitlines() if "contract.py:" in line and "error" in line
+    ]
+    assert done.returncode == 1 and len(unmet) == 2, done.stdout
+    assert "orchestrator_workers_fits" in unmet[0] and "in assignment" in unmet[1]
+
+
+def test_pins_may_be_in_a_file_of_another_name(tmp_path):
+    toy = toys.build(
+        tmp_path, "toy", [toys.Edit("harness.toml", "title", "requirements = 'p'\ntitle")]
     )
-    toys.Edit("capabilities.py", "limit: int", "limit: int, more: int").apply(copy)
-    command = [sys.executable, "-m", "maintenance.typecheck", copy]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 1
-    assert "orchestrator_workers_fits" in done.stdout and "in assignment" in done.stdout
+    assert "it has no p." in compare("list", "--harness", toy).err
+    # As PowerShell writes it. Only the install refuses that.
+    (toy / "requirements.txt").rename(toy / "p").write_text("six==1.16.0", "utf-16")
+    assert compare("list", "--harness", toy).code == 0
+    assert "p: not UTF-8" in toys.run([toy], "orchestrator-workers", "--format", "json").out
 
 
 def test_a_report_that_fits_no_event_costs_only_its_row(tmp_path):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 import toys
+from caches import borrowing
 from support import compare, compare_json
 from toys.edits import GATHER, IN_TURN, NO_RETRY, WITH_RETRIES, fan_out, gate, model, remedies
 
@@ -124,10 +125,8 @@ def test_one_remedy_runs_anywhere_and_new_copies_it(probed, tmp_path):
     assert (row["harness"], row["facts"]["peak_concurrency"]) == ("both+serial", 1)
 
     assert compare("new", "mine", "--from", "vanilla+delegated", cwd=tmp_path).code == 0
-    try:
-        ran = compare_json("--harness", "mine", "--only", "mine", "--remedies", cwd=tmp_path)
-    finally:
-        compare("uninstall", "mine")
+    env = borrowing(tmp_path / "cache", mine="vanilla")
+    ran = compare_json("--harness", "mine", "--only", "mine", "--remedies", cwd=tmp_path, env=env)
     assert ran.code == 0 and list(ran.document["harnesses"]) == ["mine"]
     assert ran.result("mine", "orchestrator-workers")["facts"]["fan_out"] == "delegated"
     assert not ran.document["harnesses"]["mine"]["baseline"]

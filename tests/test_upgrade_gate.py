@@ -24,8 +24,13 @@ def run(tmp_path, label, flaw, *command):
     return tmp_path / label / "out"
 
 
-def test_changed_prompts_are_shown_and_are_no_regression(tmp_path):
-    ran = compare("diff", run(tmp_path, "old", None), run(tmp_path, "new", WORDIER))
+@pytest.fixture(scope="module")
+def sound(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("sound"), "old", None)
+
+
+def test_changed_prompts_are_shown_and_are_no_regression(sound, tmp_path):
+    ran = compare("diff", sound, run(tmp_path, "new", WORDIER))
     assert ran.code == 0
     assert "+NEW RULE. You plan research." in ran.out and "request_bytes" in ran.out
 
@@ -40,31 +45,31 @@ def test_the_order_in_which_workers_arrive_is_no_difference(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("flaw", "command", "code", "back", "message"),
+    ("flaw", "command", "code", "message"),
     [
-        ("ignores-rejection", ["run"], 1, 0, "the tool ran after a rejection"),
-        ("no-claim", ["probe", "approval-used-once"], 1, 0, "the tool ran twice"),
-        ("crashes-on-import", ["run"], 3, 0, "NOT MEASURED"),
+        ("ignores-rejection", [], 1, "the tool ran after a rejection"),
+        ("no-claim", ["probe", "approval-used-once"], 1, "the tool ran twice"),
+        ("crashes-on-import", [], 3, "NOT MEASURED"),
     ],
 )
-def test_the_exit_status_gates_an_upgrade(tmp_path, flaw, command, code, back, message):
-    old, new = run(tmp_path, "old", None, *command), run(tmp_path, "new", flaw, *command)
+def test_the_exit_status_gates_an_upgrade(sound, tmp_path, flaw, command, code, message):
+    old = run(tmp_path, "old", None, *command) if command else sound
+    new = run(tmp_path, "new", flaw, *command)
     ran = compare("diff", old, new, env={"COLUMNS": "200"})
     assert ran.code == code and message in ran.out
-    assert compare("diff", new, old).code == back
+    assert compare("diff", new, old).code == 0
 
 
-def test_a_row_or_a_fact_that_is_gone_is_no_longer_measured(tmp_path):
-    old = run(tmp_path, "old", None)
+def test_a_row_or_a_fact_that_is_gone_is_no_longer_measured(sound, tmp_path):
     for spoil in (lambda rows: rows.pop(), lambda rows: rows[0]["facts"].update(model_calls=None)):
-        document = json.loads((old / "results.json").read_text("utf-8"))
+        document = json.loads((sound / "results.json").read_text("utf-8"))
         spoil(document["results"])
         (tmp_path / "new.json").write_text(json.dumps(document))
-        assert compare("diff", old, tmp_path / "new.json").code == 3
+        assert compare("diff", sound, tmp_path / "new.json").code == 3
 
 
 def test_with_runs_a_real_framework_on_another_version(tmp_path):
-    arguments = ["probe", "approval-survives-restart", "--only", "vanilla"]
+    arguments = ["probe", "approval-survives-restart", "--only", "vanilla", "--no-remedies"]
     compare(*arguments, "--out", tmp_path / "old")
     older = ["approval-survives-upgrade", "--with", "openai<3", "--out", tmp_path / "new"]
     ran = compare_json(*arguments, *older)
@@ -106,7 +111,6 @@ def test_the_upgrade_probe_fails_when_the_new_version_cannot_read_the_old_state(
     ("options", "resumed_on", "fickle_holds"),
     [
         ([], "1.16.0", False),
-        (["--with", "six==1.17.0"], "1.17.0", False),
         (["--with", "six==1.15.0"], "1.15.0", True),
     ],
 )

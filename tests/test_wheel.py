@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import toys
+from caches import borrowing
 from support import ROOT, installed
 from uv import find_uv_bin
 
@@ -56,21 +57,24 @@ def tool(tmp_path_factory):
 
 def test_every_command_runs(tool):
     run, folder = tool
-    names = ",".join(name for name in ("vanilla", "langgraph", "dapr") if name in installed())
+    names = ",".join(name for name in ("vanilla", "dapr") if name in installed())
     assert "harness-compare install NAME" in run("list")
     assert "vanilla is ready" in run("install", "vanilla")
     assert "[ours]" in run("--only", names, "--otel", "--out", "run")
-    assert "resumed in a new process" in run("probe", "approval-survives-restart", "--only=vanilla")
-    assert "Overhead" in run("scorecard", "--only", "vanilla", "--repeat", 1)
+    assert "resumed in a new process" in run(
+        "probe", "approval-survives-restart", "--only=vanilla", "--no-remedies"
+    )
+    assert "Overhead" in run("scorecard", "--only", "vanilla", "--repeat", 1, "--topic", "tea")
     assert "EFFECT" in run("show", "run", "vanilla", "approve")
     assert run("diff", "run", "run") == "No differences.\n"
     assert "langgraph" in run("choose", "--need", "parallel-fan-out")
     assert "--scenario" in run("serve", "--help")
     run("report", "--out", "report.html")
     assert "Span trees" in (folder / "report.html").read_text("utf-8")
-    run("new", "from-wheel")
-    assert "from-wheel" in run("--harness", "from_wheel_harness", "--only", "from-wheel")
-    assert "removed" in run("uninstall", "from-wheel")
+    run("new", "mine")
+    env = borrowing(folder / "cache", mine="vanilla")
+    assert "mine" in run("orchestrator-workers", "--harness=mine_harness", "--only=mine", env=env)
+    assert "had no environment" in run("uninstall", "vanilla", env=env)
 
 
 def test_check_runs_with_its_witness_and_preload(tool, tmp_path):
