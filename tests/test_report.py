@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+from itertools import count
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -33,17 +34,20 @@ from harness_compare.results import choice
 pytestmark = pytest.mark.xdist_group("report")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 RELEASED = ROOT / "tests" / "released" / "schema-1"
+VISITS = count()
 SWEPT = "langgraph, survives-any-crash"
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for all tests, since Chromium takes longer to open a window than to load the report."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium and not os.environ.get("CI"):
         pytest.skip("chromium is not on PATH")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield browser.new_page(offline=True, color_scheme="light")
 
 
 @pytest.fixture(scope="module")
@@ -53,22 +57,28 @@ def published(tmp_path_factory):
 
 
 @pytest.fixture
-def open_report(browser, published, tmp_path):
+def open_report(tab, published, tmp_path):
     """No page may raise, or ask for anything but itself."""
-    context, troubles = browser.new_context(offline=True, color_scheme="light"), []
-    context.on("request", lambda r: r.is_navigation_request() or troubles.append(r.url))
-    context.on("weberror", lambda error: troubles.append(error.error))
+    troubles = []
+    watchers = {
+        "request": lambda request: request.is_navigation_request() or troubles.append(request.url),
+        "pageerror": lambda error: troubles.append(error),
+    }
+    for event, watcher in watchers.items():
+        tab.on(event, watcher)
 
     def opened(*runs, at="", width=1280):
+        file = tmp_path / "report.html" if runs else published
         if runs:
-            command("report", *runs, "--out", tmp_path / "report.html")
-        page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 800})
-        page.goto(f"{(tmp_path / 'report.html' if runs else published).as_uri()}#{at}")
-        return settled(page)
+            command("report", *runs, "--out", file)
+        tab.set_viewport_size({"width": width, "height": 800})
+        # A new query makes it load afresh, which a new fragment would not.
+        tab.goto(f"{file.as_uri()}?{next(VISITS)}#{at}")
+        return settled(tab)
 
     yield opened
-    context.close()
+    for event, watcher in watchers.items():
+        tab.remove_listener(event, watcher)
     assert troubles == []
 
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import direct
 import pytest
 import toys
 from hypothesis import given, settings
@@ -30,7 +31,7 @@ def sound(tmp_path_factory):
 
 
 def test_changed_prompts_are_shown_and_are_no_regression(sound, tmp_path):
-    ran = compare("diff", sound, run(tmp_path, "new", WORDIER))
+    ran = direct.compare("diff", sound, run(tmp_path, "new", WORDIER))
     assert ran.code == 0
     assert "+NEW RULE. You plan research." in ran.out and "request_bytes" in ran.out
 
@@ -41,7 +42,7 @@ def test_the_order_in_which_workers_arrive_is_no_difference(tmp_path):
     )
     rotated = toys.Edit("orchestrator_workers.py", "in subtasks", "in subtasks[1:] + subtasks[:1]")
     old, new = run(tmp_path, "old", [numbered]), run(tmp_path, "new", [numbered, rotated])
-    assert compare("diff", old, new).out == "No differences.\n"
+    assert direct.compare("diff", old, new).out == "No differences.\n"
 
 
 @pytest.mark.parametrize(
@@ -55,9 +56,9 @@ def test_the_order_in_which_workers_arrive_is_no_difference(tmp_path):
 def test_the_exit_status_gates_an_upgrade(sound, tmp_path, flaw, command, code, message):
     old = run(tmp_path, "old", None, *command) if command else sound
     new = run(tmp_path, "new", flaw, *command)
-    ran = compare("diff", old, new, env={"COLUMNS": "200"})
+    ran = direct.compare("diff", old, new, env={"COLUMNS": "200"})
     assert ran.code == code and message in ran.out
-    assert compare("diff", new, old).code == 0
+    assert direct.compare("diff", new, old).code == 0
 
 
 def test_a_row_or_a_fact_that_is_gone_is_no_longer_measured(sound, tmp_path):
@@ -65,7 +66,7 @@ def test_a_row_or_a_fact_that_is_gone_is_no_longer_measured(sound, tmp_path):
         document = json.loads((sound / "results.json").read_text("utf-8"))
         spoil(document["results"])
         (tmp_path / "new.json").write_text(json.dumps(document))
-        assert compare("diff", sound, tmp_path / "new.json").code == 3
+        assert direct.compare("diff", sound, tmp_path / "new.json").code == 3
 
 
 def test_with_runs_a_real_framework_on_another_version(tmp_path):
@@ -75,7 +76,7 @@ def test_with_runs_a_real_framework_on_another_version(tmp_path):
     ran = compare_json(*arguments, *older)
     assert ran.document["harnesses"]["vanilla"]["versions"]["openai"].startswith("2.")
     assert ran.result("vanilla", "probe/approval-survives-upgrade")["holds"] is True
-    changes = compare_json("diff", tmp_path / "old", tmp_path / "new").document["changes"]
+    changes = direct.compare_json("diff", tmp_path / "old", tmp_path / "new").document["changes"]
     assert any((c["case"], c["what"]) == ("packages", "openai") for c in changes)
 
 
@@ -104,7 +105,7 @@ def test_the_upgrade_probe_fails_when_the_new_version_cannot_read_the_old_state(
     toys.run(pair, *probes, tmp_path / "old")
     ran = toys.run(pair, *probes, tmp_path / "new", "approval-survives-upgrade", "--latest")
     assert [r["holds"] for r in ran.document["results"]] == [True, False, True, True]
-    assert compare("diff", tmp_path / "old", tmp_path / "new").code == 1
+    assert direct.compare("diff", tmp_path / "old", tmp_path / "new").code == 1
 
 
 @pytest.mark.parametrize(
@@ -120,7 +121,9 @@ def test_an_upgrade_from_a_version_that_the_user_names(pair, options, resumed_on
     assert [row["holds"] for row in document["results"]] == [fickle_holds, True]
     info = document["harnesses"]["steady"]
     assert (info["paused_on"], info["packages"]) == ({"six": "1.15.0"}, {"six": resumed_on})
-    shown = compare("show", "last", env={"HARNESS_COMPARE_CACHE": str(pair[0].parent / "cache")})
+    shown = direct.compare(
+        "show", "last", env={"HARNESS_COMPARE_CACHE": str(pair[0].parent / "cache")}
+    )
     assert "paused on six 1.15.0" in shown.out
 
 
