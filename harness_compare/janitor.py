@@ -1,9 +1,10 @@
 """Leaves no process or scratch file behind, even when this program is killed.
 
 Every process that we start inherits a mark in its environment. A small watcher holds a pipe from
-us; when the pipe closes, it kills whatever carries the mark.
+us; when the pipe closes, it kills whatever carries the mark, and runs the clean-ups that are due.
 """
 
+import json
 import os
 import secrets
 import shutil
@@ -14,11 +15,14 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 _VARIABLE = "HARNESS_COMPARE_RUN"
 MARK = {_VARIABLE: secrets.token_hex(8)}
+_DUE = ".due"
+_PATIENCE_SECONDS = 10
 
 
 @contextmanager
@@ -41,6 +45,14 @@ def guarded_scratch() -> Iterator[Path]:
         finally:
             sweep(MARK[_VARIABLE], scratch)
             watcher.kill()
+
+
+def clean_up_if_stopped(scratch: Path, **command: Any) -> Path:
+    """`command` is for `subprocess.run`. Removing the file that this gives calls it off."""
+    order = scratch / f"{secrets.token_hex(8)}{_DUE}"
+    order.touch(0o600)
+    order.write_text(json.dumps(command, default=str))
+    return order
 
 
 def kill_tree(pid: int) -> None:
@@ -69,14 +81,23 @@ def _may_have_children(pid: int) -> bool:
 
 
 def sweep(mark: str, scratch: Path) -> None:
+    killed = []
     # Again until none is left: one may have forked just before it was killed.
     while marked := [process for process in psutil.process_iter() if _carries(process, mark)]:
         for process in marked:
             with suppress(psutil.Error):
                 # A child that was given a clean environment carries no mark.
                 for member in (*process.children(recursive=True), process):
+                    killed.append(member)
                     with suppress(psutil.Error):
                         member.kill()
+    if orders := list(scratch.glob(f"*{_DUE}")):
+        # A database will not touch its files while its last process still has an id.
+        psutil.wait_procs(killed, _PATIENCE_SECONDS)
+    for order in orders:
+        with suppress(OSError, ValueError, subprocess.SubprocessError):
+            command = json.loads(order.read_bytes())
+            subprocess.run(**command, input=b"", capture_output=True, timeout=_PATIENCE_SECONDS)
     shutil.rmtree(scratch, ignore_errors=True)
 
 

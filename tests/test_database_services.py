@@ -4,15 +4,17 @@ import os
 import stat
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from support import SHIPPED, require_engine
+from support import SHIPPED, eventually, require, require_engine, survivors
+from support import start as start_command
 from toy_services import SLEEPER, engine, install, start
 
-from harness_compare.agents import sandbox, services
+from harness_compare.agents import ending, sandbox, services
 from harness_compare.agents.activity import family
 from harness_compare.catalog import engines
 from harness_compare.errors import Unavailable, Unmeasurable
@@ -125,6 +127,12 @@ def sql(running, statement, uri=None):
     return (done.stdout + done.stderr).strip()
 
 
+def segments(processes):
+    """By the process that made them, since other runs may have their own."""
+    rows = map(str.split, Path("/proc/sysvipc/shm").read_text().splitlines()[1:])
+    return [row for row in rows if int(row[4]) in {each.pid for each in processes}]
+
+
 def test_postgres_takes_only_its_trials_password_and_only_on_loopback(postgres, folder):
     passwords = []
 
@@ -148,11 +156,6 @@ def test_postgres_takes_only_its_trials_password_and_only_on_loopback(postgres, 
 def test_postgres_restarts_on_its_data_and_leaves_nothing(postgres, folder, ends_killed):
     processes = []
 
-    def segments():
-        """By the process that made them, since other runs may have their own."""
-        rows = map(str.split, Path("/proc/sysvipc/shm").read_text().splitlines()[1:])
-        return [row for row in rows if int(row[4]) in {each.pid for each in processes}]
-
     async def crash(running):
         sql(running, "create table paid (n int)")
         for payments in ("1", "2", "3"):
@@ -162,11 +165,32 @@ def test_postgres_restarts_on_its_data_and_leaves_nothing(postgres, folder, ends
             await running.start()
             assert sql(running, "select count(*) from paid") == payments
         processes.extend(family(running.pids))
-        assert len(segments()) == 1
+        assert len(segments(processes)) == 1
         assert "/dev/shm" not in Path(f"/proc/{running.pids[0]}/maps").read_text()
         if ends_killed:
             await running.kill()
 
     start(postgres, folder, crash)
-    assert not any(map(services._lives, processes)) and segments() == []
+    assert not any(map(ending.lives, processes)) and segments(processes) == []
     assert list(folder.parent.rglob("*")) == [folder]
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="it reads /proc")
+def test_postgres_is_cleaned_up_when_the_command_is_killed(postgres, folder):
+    require("langgraph+postgres")
+    for each in (folder, folder.parent):
+        each.chmod(0o711)
+    (scenario := folder / "slow.toml").write_text("delay_seconds = 60")
+    arguments = ["orchestrator-workers", "--only", "langgraph+postgres", "--scenario", scenario]
+
+    def listening():
+        for process in survivors(folder):
+            with suppress(psutil.Error):
+                if "--listen_addresses=127.0.0.1" in process.cmdline() and segments([process]):
+                    return [process]
+
+    with start_command(*arguments, env={"TMPDIR": str(folder)}) as command:
+        server = eventually(listening)
+        command.kill()
+    eventually(lambda: not list(folder.glob("harness-compare-*")))
+    assert segments(server) == []

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from harness_compare import janitor
 from harness_compare.agents.logs import Log
@@ -52,6 +52,11 @@ def unprivileged_user() -> User | None:
     except KeyError:
         raise Unmeasurable("a service must not run as root, and there is no user nobody") from None
     return User(entry.pw_name, entry.pw_uid, entry.pw_gid)
+
+
+def run_as(user: User | None) -> dict[str, Any]:
+    """Arguments for `subprocess`."""
+    return {"user": user.uid, "group": user.gid, "extra_groups": []} if user else {}
 
 
 def hand_over(folder: Path, user: User) -> None:
@@ -117,9 +122,7 @@ async def spawn(
             stderr=output,
             pass_fds=descriptors,
             start_new_session=True,
-            user=user.uid if user else None,
-            group=user.gid if user else None,
-            extra_groups=[] if user else None,
+            **run_as(user),
         )
     finally:
         os.close(output)

@@ -4,10 +4,8 @@ Trials share none, since an engine hands its work to whichever process is connec
 """
 
 import asyncio
-import os
 import secrets
 import shutil
-import signal
 import socket
 import time
 from collections.abc import AsyncIterator
@@ -15,11 +13,8 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
 from harness_compare import ROOT, janitor, places
-from harness_compare.agents import sandbox
-from harness_compare.agents.activity import family
+from harness_compare.agents import ending, sandbox
 from harness_compare.agents.logs import Log
 from harness_compare.agents.ports import reserved_port
 from harness_compare.catalog.engines import PLACEHOLDER, Engine, Service
@@ -28,7 +23,6 @@ from harness_compare.errors import Unmeasurable
 
 HEALTHY_WITHIN_SECONDS = 60
 COMMAND_SECONDS = 60
-_EXIT_SECONDS = 5
 _POLL_SECONDS = 0.02
 
 
@@ -44,12 +38,13 @@ class Services:
         self.engine = engine = installation.engine
         self.variables: dict[str, str] = {}
         """What tells a harness process where the services are."""
-        self._installation = installation
+        self._installation, self._scratch = installation, folder.parent
         self._user = sandbox.unprivileged_user() if engine and engine.unprivileged else None
         # Another user's files lie beside the trial's folder, so that it can stay closed.
         self._data = Path(f"{folder}-services") if self._user else folder / "services"
         self._prepared = False
         self._set_up: list[Service] = []
+        self._left_to_the_janitor: dict[str, Path] = {}
         self._log = log
         self._started: list[_Started] = []
         self._failure: str | None = None
@@ -97,6 +92,7 @@ class Services:
                     if service.setup and (problem := await self._run(service, service.setup)):
                         raise Unmeasurable(f"the set-up of the service {service.name} {problem}")
                     self._set_up.append(service)
+                    self._tell_the_janitor(service)
                 output = Log()
                 process = await self._spawn(service, service.command, output)
                 self._started.append(_Started(service, process, output))
@@ -106,11 +102,11 @@ class Services:
         """SIGKILL them all. What they keep on disk stays for the next `start`."""
         started, self._started = self._started, []
         died = [each for each in started if each.process.returncode is not None]
-        await _kill([each.process for each in reversed(started)])
+        await ending.kill_all([each.process for each in reversed(started)])
         for each in started:
-            ending = self._ending(each.service, await each.process.wait(), each.output)
+            how = self._how_it_ended(each.service, await each.process.wait(), each.output)
             if each in died and not self._failure:
-                self._failure = f"the service {each.service.name} {ending}"
+                self._failure = f"the service {each.service.name} {how}"
 
     def _prepare(self, engine: Engine) -> None:
         if self._prepared or not (engine.services or engine.files):
@@ -123,11 +119,20 @@ class Services:
         if self._user:
             sandbox.hand_over(self._data, self._user)
 
+    def _tell_the_janitor(self, service: Service) -> None:
+        if service.cleanup:
+            command, variables = self._spelled_out(service, service.cleanup)
+            where = {"cwd": self._data, "env": variables, **sandbox.run_as(self._user)}
+            order = janitor.clean_up_if_stopped(self._scratch, args=command, **where)
+            self._left_to_the_janitor[service.name] = order
+
     async def _clean_up(self) -> None:
         for service in reversed(self._set_up):
-            if service.cleanup and (problem := await self._run(service, service.cleanup)):
-                failure = f"the clean-up of the service {service.name} {problem}"
-                self._failure = self._failure or failure
+            if service.cleanup:
+                if problem := await self._run(service, service.cleanup):
+                    failure = f"the clean-up of the service {service.name} {problem}"
+                    self._failure = self._failure or failure
+                self._left_to_the_janitor.pop(service.name).unlink()
         if self._prepared:
             # An empty database is tens of megabytes, and a run has hundreds of trials.
             await asyncio.to_thread(shutil.rmtree, self._data, ignore_errors=True)
@@ -142,23 +147,28 @@ class Services:
             return f"took over {COMMAND_SECONDS} s"
         finally:
             if process.returncode is None:
-                await _interrupt(process)
+                await ending.interrupt(process)
             output.close()
-        return self._ending(service, code, Log() if quiet else output) if code else None
+        return self._how_it_ended(service, code, Log() if quiet else output) if code else None
 
-    def _ending(self, service: Service, code: int, output: Log) -> str:
+    def _how_it_ended(self, service: Service, code: int, output: Log) -> str:
         """Copies its output to the trial's log, too."""
         lines = output.close().strip().splitlines()
         self._log.write("".join(f"[{service.name}] {line}\n" for line in lines).encode())
         return f"ended with exit status {code}" + (f": {lines[-1][-300:]}" if lines else "")
 
-    async def _spawn(
-        self, service: Service, words: list[str], output: Log
-    ) -> asyncio.subprocess.Process:
+    def _spelled_out(self, service: Service, words: list[str]) -> tuple[list[str], dict[str, str]]:
+        """One of its commands, and the variables to run it with."""
         assert self.engine
         helper = None if words[0] == service.command[0] else words[0]
         command = map(self._fill, [self.engine.locate(service, helper) or words[0], *words[1:]])
         variables = self._fill_all(service.env) | sandbox.variables(self._installation, self._data)
+        return list(command), variables
+
+    async def _spawn(
+        self, service: Service, words: list[str], output: Log
+    ) -> asyncio.subprocess.Process:
+        command, variables = self._spelled_out(service, words)
         try:
             return await sandbox.spawn(command, self._data, variables, output, user=self._user)
         except OSError as error:
@@ -229,39 +239,6 @@ class Services:
 
     def _fill_all(self, templates: dict[str, str]) -> dict[str, str]:
         return {name: self._fill(template) for name, template in templates.items()}
-
-
-async def _kill(processes: list[asyncio.subprocess.Process]) -> None:
-    """Returns once their children are gone too: one that lingers can block a restart."""
-    alive = [process.pid for process in processes if process.returncode is None]
-    for pid in alive:
-        # Stopped, it cannot fork a child that we would miss.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGSTOP)
-    members = family(alive)
-    for process in processes:
-        janitor.kill_tree(process.pid)
-    give_up = time.monotonic() + _EXIT_SECONDS
-    while any(map(_lives, members)) and time.monotonic() < give_up:
-        await asyncio.sleep(_POLL_SECONDS / 4)
-
-
-def _lives(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
-
-
-async def _interrupt(process: asyncio.subprocess.Process) -> None:
-    """SIGTERM first, since no clean-up follows a set-up that did not finish."""
-    try:
-        with suppress(ProcessLookupError, PermissionError, TimeoutError):
-            os.killpg(process.pid, signal.SIGTERM)
-            await asyncio.wait_for(process.wait(), _EXIT_SECONDS)
-    finally:
-        await _kill([process])
-    await process.wait()
 
 
 async def answers(url: str, over: socket.socket | None = None) -> bool:
