@@ -1,40 +1,43 @@
-"""Repeat a comparison with every core busy: `python -m maintenance.soak RUNS [OPTION...]`.
+"""Repeat a comparison with every core busy: `python -m maintenance.soak RUNS FOLDER [OPTION...]`.
 
-The options go to `compare.py`. It fails unless every run gives the same facts as the first.
+The options go to `compare.py`, and each run is kept in the folder. Two run at a time, and each
+would fill the machine alone. It fails unless every run gives the same facts as the first.
 """
 
-import multiprocessing
 import subprocess
 import sys
-import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
 
 from harness_compare import ROOT
 from harness_compare.results import changes, saved
-from harness_compare.runner.slots import usable_cores
+from harness_compare.results.document import Document
 
 
-def spin() -> None:
-    parent = multiprocessing.parent_process()
-    while parent and parent.is_alive():
-        sum(range(10**6))
+def measured(options: list[str], out: Path) -> Document:
+    command = [sys.executable, str(ROOT / "compare.py"), *options, "--out", str(out)]
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+    # A violation is an answer too, and so has only to be the same each time.
+    if done.returncode not in (0, 1, 3):
+        sys.exit(f"{done.stdout}\nThe run in {out} exited {done.returncode}.")
+    return saved.load_all([str(out)])
 
 
 def main() -> None:
-    runs, options = int(sys.argv[1]), sys.argv[2:]
-    for _ in range(usable_cores()):
-        multiprocessing.get_context("spawn").Process(target=spin, daemon=True).start()
-    first = None
-    with tempfile.TemporaryDirectory() as out:
-        for number in range(1, runs + 1):
-            command = [sys.executable, str(ROOT / "compare.py"), *options, "--out", out]
-            done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
-            if done.returncode:
-                sys.exit(f"{done.stdout}\nRun {number} exited {done.returncode}.")
-            document = saved.load_all([out])
-            first = first or document
-            if found := changes.between(first, document):
-                sys.exit(f"Run {number} differs from the first: {found}")
-    print(f"{runs} runs gave the same facts.")
+    count, folder, *options = sys.argv[1:]
+    folders = [Path(folder, str(number + 1)) for number in range(int(count))]
+    with ThreadPoolExecutor(2) as pool:
+        runs = list(pool.map(partial(measured, options), folders))
+    faults = []
+    for out, run in zip(folders, runs, strict=True):
+        errors = [
+            (row.harness, row.case, row.reason) for row in run.results if row.status == "error"
+        ]
+        faults += [f"{out}: {each}" for each in (*errors, *changes.between(runs[0], run))]
+    if faults:
+        sys.exit("\n".join(faults))
+    print(f"{count} runs gave the same facts.")
 
 
 if __name__ == "__main__":

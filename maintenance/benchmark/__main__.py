@@ -13,6 +13,7 @@ from pathlib import Path
 from harness_compare import ROOT
 from harness_compare.catalog import environments, harnesses
 from harness_compare.results import changes, saved
+from harness_compare.results.document import Document
 from harness_compare.runner.slots import usable_cores
 from harness_compare.views import markdown
 from harness_compare.views.blocks import Column, Table
@@ -21,6 +22,7 @@ from maintenance.benchmark.server_requests import APIS, SIZES, Api, Size
 from maintenance.benchmark.timing import PRODUCT, product, wall_seconds
 
 Row = tuple[str, str, str, str, str]
+_SHARES = 4
 
 
 def in_turns(rounds: int, *measures: Callable[[], float]) -> list[float]:
@@ -50,35 +52,39 @@ def everything(out: Path) -> Iterator[Row]:
 
 def profile(out: Path) -> Iterator[Row]:
     """How much of a comparison is the frameworks' imports, which we cannot avoid."""
-    for label, names in (
-        ("five", list(references.PEER_NAMES)),
-        ("all", list(harnesses.discover())),
-    ):
-        cost = product("--only", ",".join(names), "--out", out)
-        available = cost.seconds * usable_cores()
-        spent = {
-            "Imports": references.least_import_seconds(names),
-            "Our own process": cost.own_cpu_seconds,
-        }
-        for what, seconds in spent.items():
-            share = f"{seconds / available:.0%}"
-            yield (
-                f"{what}, on {label}",
-                f"{seconds:.1f} s",
-                f"{available:.1f} core-seconds",
-                share,
-                "",
-            )
+    for names in (list(references.PEER_NAMES), list(harnesses.discover())):
+        samples = []
+        for _ in range(3):
+            cost = product("--only", ",".join(names), "--out", out)
+            imports = references.least_import_seconds(names)
+            samples.append((cost.seconds * usable_cores(), imports, cost.own_cpu_seconds))
+        had, *spent = map(statistics.median, zip(*samples, strict=True))
+        for what, seconds in zip(("Imports", "Our own process"), spent, strict=True):
+            work, share = f"{what}, on {len(names)} harnesses", f"{seconds / had:.0%}"
+            yield work, f"{seconds:.1f} s", f"{had:.1f} core-seconds", share, ""
 
 
 def matrix(out: Path) -> Iterator[Row]:
-    ours = product("probe", "--all", "--no-remedies", "--out", out)
-    slow = product(
-        "probe", "--all", "--no-remedies", "--no-fork", "--jobs", 1, "--out", out
-    ).seconds
+    # One plain form is published as violated on some Pythons, and exits 1.
+    run = partial(product, "probe", "--no-remedies", "--out", out, exits=(0, 1))
+    ours, forked = run("--all"), saved.load_all([str(out)])
+    names, sample = list(harnesses.discover()), 0.0
+    # The reference runs one cell at a time, so a share of the cells tells what all would take.
+    for first in range(_SHARES):
+        some = forked.probes[first::_SHARES], ",".join(names[first::_SHARES])
+        sample += run(*some[0], "--only", some[1], "--no-fork", "--jobs", 1).seconds
+        _same_answers(saved.load_all([str(out)]), forked)
+    slow = sample * _SHARES
     ratio, target = f"{slow / ours.seconds:.1f}x faster", "10x faster"
     yield "The whole probe matrix", f"{ours.seconds:.0f} s", f"{slow:.0f} s", ratio, target
     yield "Our own peak memory in it", f"{ours.own_peak_mb:.0f} MB", "", "", "under 200 MB"
+
+
+def _same_answers(fresh: Document, forked: Document) -> None:
+    """In the cells that fresh processes ran."""
+    cells = {(row.harness, row.case) for row in fresh.results}
+    if differing := [c for c in changes.between(fresh, forked) if (c.harness, c.case) in cells]:
+        sys.exit(f"Forks gave other answers than fresh processes: {differing}")
 
 
 def check(out: Path) -> Iterator[Row]:
@@ -87,13 +93,12 @@ def check(out: Path) -> Iterator[Row]:
     assert environment
     path = f"{environment.python.parent}{os.pathsep}{os.environ['PATH']}"
     example = ROOT / "examples" / "langchain-command"
-    run = partial(product, "check", example, "--out", out, exits=1, PATH=path)
+    run = partial(product, "check", example, "--out", out, exits=(1,), PATH=path)
     ours, forked = run(), saved.load_all([str(out)])
     slow, fresh = run("--no-fork", "--jobs", 1).seconds, saved.load_all([str(out)])
     if reasons := [each.fresh_because for each in forked.agents.values() if each.fresh_because]:
         sys.exit(f"The example was not forked: {reasons[0]}.")
-    if differing := changes.between(fresh, forked):
-        sys.exit(f"Forks gave other answers than fresh processes: {differing}")
+    _same_answers(fresh, forked)
     ratio, target = f"{slow / ours.seconds:.1f}x faster", "6x faster, under 60 s"
     yield (
         "A check of the LangChain example",

@@ -3,6 +3,8 @@
 import subprocess
 import tempfile
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -12,6 +14,7 @@ from harness_compare.agents import sandbox
 from harness_compare.cases.kit import BALANCE_TASK
 from harness_compare.catalog import environments, harnesses
 from harness_compare.catalog.environments import Installation
+from harness_compare.runner.slots import usable_cores
 from maintenance.benchmark.timing import PRODUCT, wall_seconds
 from shared import prompts
 
@@ -68,9 +71,10 @@ def plain_import_seconds() -> float:
 
 
 def least_import_seconds(names: Iterable[str]) -> float:
-    """The imports that a run cannot do without, made as cheaply as a host makes them."""
+    """The imports that a run cannot do without, made as a run's hosts make them."""
     program = "import gc, os; gc.disable(); import {patterns}{preload}; os._exit(0)"
-    return sum(_import_seconds(name, program) for name in names)
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        return sum(pool.map(partial(_import_seconds, program=program), names))
 
 
 def _import_seconds(name: str, program: str) -> float:

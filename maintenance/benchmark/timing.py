@@ -29,7 +29,7 @@ def wall_seconds(command: Sequence[object], env: Mapping[str, str] | None = None
     return time.perf_counter() - began
 
 
-def product(*arguments: object, exits: int = 0, **variables: str) -> Cost:
+def product(*arguments: object, exits: tuple[int, ...] = (0,), **variables: str) -> Cost:
     """One command of the product, with a stand-in engine where a harness has one."""
     env = {**os.environ, "HARNESS_COMPARE_ENGINE": "embedded", **variables}
     began, peak = time.perf_counter(), 0
@@ -40,6 +40,6 @@ def product(*arguments: object, exits: int = 0, **variables: str) -> Cost:
                 peak = max(peak, run.memory_info().rss)
             time.sleep(0.01)
         cost = Cost(time.perf_counter() - began, sum(run.cpu_times()[:2]), peak / 1e6)
-        if run.wait() != exits:
+        if run.wait() not in exits:
             sys.exit(f"{arguments} exited {run.returncode}: a failed run is not timed")
     return cost
