@@ -134,6 +134,9 @@ def _kind(case: str, old: Evidence | None, new: Evidence | None, same_cores: boo
     if new.status == "violated" and old.status != "violated":
         return "regression"
     if RACED in old.facts | new.facts:
+        if RACED not in new.facts and new.holds is False:
+            # A race may lose in every try, but it does not explain a worse no.
+            return "regression" if _got_worse(old, new, same_cores) else "changed"
         return None if old.holds == new.holds else "changed"
     if old.varies or new.varies:
         # A race may fall either way in any run, so only a steady yes has something to lose.

@@ -46,6 +46,8 @@ class AgentInfo(Model):
     fresh_because: str | None = None
     """Why forking was not begun, or was given up."""
     accept: list[str] = []
+    races: list[str] = []
+    """The probes whose no came in only some runs, and so does not fail the command."""
     starter: str | None = None
 
 

@@ -35,6 +35,13 @@ def listed(names: Iterable[str], last: str = "and") -> str:
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
+def race_warning(probes: Iterable[str]) -> str:
+    return (
+        f"Race: {listed(probes)} failed in some runs and held in others. That is a fault in your "
+        "agent, though it does not fail this command. To fail on it, give --repeat 5."
+    )
+
+
 def times(count: int) -> str:
     return {1: "once", 2: "twice"}.get(count, f"{count} times")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from harness_compare.results.document import AgentInfo, Document
 from harness_compare.results.rows import CLEAN_RUN, RACED, Result
-from harness_compare.results.wording import counted
+from harness_compare.results.wording import counted, race_warning
 from harness_compare.views import harness_notes as notes
 from harness_compare.views import probes, sweeps
 from harness_compare.views.blocks import (
@@ -30,6 +30,8 @@ def page(document: Document) -> Iterator[Block]:
         if agent.starter:
             yield Heading("A starter agent.toml", 2)
             yield Verbatim(agent.starter.rstrip(), "toml")
+        if agent.races:
+            yield Paragraph(race_warning(agent.races), "bad")
         yield Paragraph(_tally(document, rows), "strong")
 
 

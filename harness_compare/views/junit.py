@@ -3,7 +3,8 @@
 from xml.etree import ElementTree
 
 from harness_compare.results.document import Document
-from harness_compare.results.rows import Result
+from harness_compare.results.rows import RACED, Result
+from harness_compare.results.wording import race_warning
 from harness_compare.views import harness_notes as notes
 from harness_compare.views import probes, sweeps
 from harness_compare.views.blocks import inert
@@ -17,6 +18,8 @@ def render(document: Document) -> str:
             test = ElementTree.SubElement(suite, "testcase", classname=_text(name), name=row.case)
             if outcome := _outcome(document, row):
                 message = probes.words(row) if row.probe else f"{row.status}: {row.reason}"
+                if RACED in row.facts:
+                    message = f"{race_warning([row.probe or row.case])} It said {message}"
                 element = ElementTree.SubElement(test, outcome, message=_text(message))
                 element.text = _text(_details(document, row))
     for element in (root, *root):
