@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from harness_compare.results import events
 from harness_compare.results.history import History
-from harness_compare.results.rows import RACED, Result
+from harness_compare.results.rows import RACED, CrashPoint, Result
 from harness_compare.runner.one_case import badness
 
 _TRIES = 4
@@ -13,7 +13,7 @@ Again = Callable[[int, int | None], Awaitable[Result]]
 """Runs the case again, given a number for that run, and the only step to kill at."""
 
 
-def _racing_steps(row: Result) -> list[int]:
+def _racing_steps(row: Result) -> list[CrashPoint]:
     """The broken ones, if all are kills at a request, where the agent's writes may be under way.
 
     At the reply that follows, it is killed in the same place once it has come to rest.
@@ -22,7 +22,7 @@ def _racing_steps(row: Result) -> list[int]:
     at_requests = all(
         point.holds is False and point.step.startswith("model request") for point in broken
     )
-    return [point.number for point in broken] * at_requests
+    return broken * at_requests
 
 
 def _rests_on_timing(row: Result, history: History) -> bool:
@@ -34,11 +34,14 @@ def _rests_on_timing(row: Result, history: History) -> bool:
 
 async def settle(row: Result, history: History, again: Again) -> None:
     """Marks a no that does not come every time. One that does is left as it is."""
-    steps: list[int | None] = [*_racing_steps(row)] or [None] * _rests_on_timing(row, history)
+    steps: list[CrashPoint | None] = [*_racing_steps(row)] or [None] * _rests_on_timing(
+        row, history
+    )
     noes = 1
     for step in steps:
-        runs = await asyncio.gather(*(again(number, step) for number in range(_TRIES)))
-        if not any(map(_held, runs)) or any(run.status == "violated" for run in runs):
+        runs = await asyncio.gather(*(again(n, step and step.number) for n in range(_TRIES)))
+        held = any(_held(run, step) for run in runs)
+        if not held or any(run.status == "violated" for run in runs):
             return
         noes = max(noes, 1 + sum(run.holds is False for run in runs))
     if steps:
@@ -52,5 +55,8 @@ def weight(row: Result) -> tuple[object, ...]:
     return is_steady, badness(row)
 
 
-def _held(run: Result) -> bool:
-    return all(point.holds for point in run.sweep) if run.sweep else bool(run.holds)
+def _held(run: Result, step: CrashPoint | None) -> bool:
+    """In another run the same number may be another step, which says nothing of this one."""
+    if step:
+        return [(point.step, point.holds) for point in run.sweep] == [(step.step, True)]
+    return bool(run.holds)

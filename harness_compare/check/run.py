@@ -10,8 +10,10 @@ from pathlib import Path
 from harness_compare import description, places
 from harness_compare.agents.own import isolation, profile
 from harness_compare.agents.own.command_agent import CommandAgent
+from harness_compare.agents.own.folder_copies import FolderCopies
 from harness_compare.agents.own.forks import Forks
 from harness_compare.agents.own.grounds import Grounds
+from harness_compare.agents.own.sightings import NOT_SEEN
 from harness_compare.agents.ports import reserved_port
 from harness_compare.cases import clean_run
 from harness_compare.catalog import harnesses
@@ -22,7 +24,8 @@ from harness_compare.results import events, saved
 from harness_compare.results.document import AgentInfo, Document, HarnessInfo
 from harness_compare.results.history import History
 from harness_compare.results.plan import Plan
-from harness_compare.results.rows import Result
+from harness_compare.results.rows import RACED, Finding, Result
+from harness_compare.results.wording import race_warning
 from harness_compare.runner import open_files
 from harness_compare.runner.archive import Archive
 from harness_compare.runner.case import Case
@@ -39,11 +42,9 @@ class Check:
     ) -> None:
         self._subject, self._settings = subject, settings
         self._scratch, self._observer = scratch, observer
-        file = subject.file
         self.archive = Archive(scratch, [], settings.scenario)
         self.archive.hide([subject.folder.path], "<agent>")
-        namesakes = subject.folder.functions(call.tool for call in file.calls)
-        self._profile = profile.from_file(file, namesakes)
+        self._profile = profile.from_file(subject.file, subject.folder)
         self._known = {
             h.manifest.module: h for h in harnesses.discover().values() if h.manifest.module
         }
@@ -61,12 +62,13 @@ class Check:
         # Trials that share a test database or a port would spoil each other.
         jobs = 1 if fixed_port else self._settings.jobs or (1 if file.allow else None)
         self._capacity = Capacity(jobs, open_files.cases_at_once(0))
-        self._forks = Forks(self._isolation, self._why_not_fork())
+        self._forks = Forks(self._isolation, self._why_not_fork(cases))
         async with serving() as server, AsyncExitStack() as stack:
             self._grounds = Grounds(
                 self._isolation,
                 server,
                 self._forks,
+                FolderCopies(self._subject.folder, self._scratch),
                 {module: each.manifest.packages[0] for module, each in self._known.items()},
                 (stack.enter_context(reserved_port()), stack.enter_context(reserved_port())),
                 [
@@ -81,11 +83,16 @@ class Check:
                 await self._try_forks(clean)
             async with asyncio.TaskGroup() as group:
                 rows = [group.create_task(self._row(case, clean, len(cases))) for case in cases]
-        return self._document([clean, *(row.result() for row in rows)], cases)
+        document = self._document([clean, *(row.result() for row in rows)], cases)
+        if raced := document.agents[file.name].races:
+            # The exit status does not tell, and what we print may go to a file.
+            self._observer.announce(race_warning(raced))
+        return document
 
-    def _why_not_fork(self) -> str | None:
+    def _why_not_fork(self, cases: list[Case]) -> str | None:
         reasons = {
             "--no-fork": not self._settings.fork,
+            "only the clean run applies": not any(case.for_check for case in cases),
             "a fork needs namespaces and a layer over the folder": not self._isolation.overlaid,
             # Forks in different trials have in common what their import drew at random.
             "each repeat is to stand alone": self._settings.repeat > 1,
@@ -137,6 +144,7 @@ class Check:
         settings = replace(self._settings, crash_at=step or self._settings.crash_at)
         shared = (settings, self._grounds.server.open, self._capacity, self.archive)
         last: deque[History] = deque(maxlen=1)
+        case = replace(case, judge=partial(_judged_if_seen, case))
         run = CaseRun(case, self._subject.file.name, agents, *shared, None, variant, last.append)
         forking = self._forks.home and not self._forks.why_not
         row = await run.result()
@@ -191,6 +199,7 @@ class Check:
             forks=self._forks.count,
             fresh_because=self._forks.why_not and scrub(self._forks.why_not),
             accept=subject.file.accept,
+            races=[row.probe for row in rows if row.probe and RACED in row.facts],
             starter=None if subject.path else starter.write(subject, tools),
         )
         version = found and seen.modules[str(found.manifest.module)]
@@ -207,6 +216,15 @@ class Check:
         return Document(
             **origin, questions=questions, harnesses={subject.file.name: info}, results=rows
         )
+
+
+def _judged_if_seen(case: Case, history: History) -> Finding:
+    """Misbehaviour that was seen stands. Nothing else does, if an effect may have been missed."""
+    finding = case.judge(history)
+    blind = next((e for e in history.of(events.Aborted) if e.error.startswith(NOT_SEEN)), None)
+    if blind and finding.status == "ok" and finding.holds is not False:
+        return Finding(status="error", verdict=finding.verdict and "unknown", reason=blind.error)
+    return finding
 
 
 def _outline(history: History) -> Counter[object]:

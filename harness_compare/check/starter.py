@@ -6,6 +6,7 @@ from typing import Any
 import tomli_w
 
 from harness_compare.agent_file import MAX_CALLS, fill
+from harness_compare.agents.own import sources
 from harness_compare.check.subject import Subject
 from harness_compare.server.script import example_arguments, takes_the_answer
 from shared.llm.conversation import BadRequest, Tool
@@ -35,7 +36,7 @@ def write(subject: Subject, tools: list[Tool]) -> str:
     note = "# Fill in the empty values, which were left out since they may be secrets.\n"
     variables = note * (env != file.env) + tomli_w.dumps(env)
     head = _HEAD.format(start=tomli_w.dumps({"start": file.commands.start}), env=variables)
-    functions = subject.folder.functions(tool.name.split("__")[-1] for tool in tools)
+    functions = sources.namesakes(subject.folder, (tool.name.split("__")[-1] for tool in tools))
     named = {call.tool for call in file.calls}
     tables = [
         _table(tool, functions[tool.name.split("__")[-1]], named) for tool in tools[:MAX_CALLS]

@@ -4,13 +4,13 @@ import ast
 import os
 import shlex
 import shutil
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
 from harness_compare import places
 from harness_compare.agent_file import AgentFile, fill, words_of
+from harness_compare.agents.own import sources
 from harness_compare.agents.own.folder import Folder
 from harness_compare.cases import themes
 from harness_compare.catalog import harnesses
@@ -123,19 +123,16 @@ def _check_calls(subject: Subject) -> None:
 def _check_function(subject: Subject, key: str, effect: str, parameter: str | None) -> None:
     """One that is not in the folder may be installed, and the clean run will tell."""
     module, _, name = effect.partition(":")
-    name, sources = name.rpartition(".")[2], list(subject.folder.source_of(module))
-    functions = []
-    with suppress(OSError, SyntaxError, ValueError):
-        nodes = (node for path in sources for node in ast.walk(ast.parse(path.read_bytes())))
-        functions = [n for n in nodes if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)]
-        meant = [function for function in functions if function.name == name]
-        if sources and not meant:
-            hint = did_you_mean(name, [function.name for function in functions])
-            subject.refuse(f"{key}.effect", f"{module} defines no function {name!r}.{hint}")
-        taken = [n.arg for each in meant for n in ast.walk(each.args) if isinstance(n, ast.arg)]
-        if meant and parameter and parameter not in taken:
-            cause = f"{name} has no parameter {parameter!r}.{did_you_mean(parameter, taken)}"
-            subject.refuse(f"{key}.key", cause)
+    if (functions := sources.defined_in(subject.folder, module)) is None:
+        return
+    name = name.rpartition(".")[2]
+    if not (meant := [function for function in functions if function.name == name]):
+        hint = did_you_mean(name, [function.name for function in functions])
+        subject.refuse(f"{key}.effect", f"{module} defines no function {name!r}.{hint}")
+    taken = [n.arg for each in meant for n in ast.walk(each.args) if isinstance(n, ast.arg)]
+    if parameter and parameter not in taken:
+        cause = f"{name} has no parameter {parameter!r}.{did_you_mean(parameter, taken)}"
+        subject.refuse(f"{key}.key", cause)
 
 
 def _with_known_names(subject: Subject) -> Subject:
@@ -146,5 +143,4 @@ def _with_known_names(subject: Subject) -> Subject:
         framework = file.framework and pick(file.framework, harnesses.discover(), "framework")
     except BadInput as error:
         subject.refuse(key, str(error))
-    file = file.model_copy(update={"accept": accept, "framework": framework})
-    return Subject(file, subject.path, subject.folder, subject.arguments)
+    return replace(subject, file=file.model_copy(update={"accept": accept, "framework": framework}))

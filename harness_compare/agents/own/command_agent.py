@@ -33,16 +33,20 @@ class CommandAgent:
 
     @asynccontextmanager
     async def started(self, link: Link) -> AsyncIterator[None]:
-        self._link, self._seen = (
-            link,
-            Sightings(self._profile, self._plan, link, self._forks.give_up),
-        )
+        self._link = link
+        self._seen = Sightings(self._profile, self._plan, link, self._forks.give_up)
         async with self._premises.opened(link.url, self._seen, self._log):
             self._pids = [self._premises.machine.pid]
             try:
                 yield
             finally:
                 await self.kill()
+            # Whatever ran after the last command's end, or was killed, is not yet accounted for.
+            problem = self._seen.problem or self._premises.tripwires.problem
+            if problem and not link.history.first(events.Aborted):
+                raise Unmeasurable(problem)
+            if link.history.finished:
+                await self._premises.teach_forks()
 
     async def ask(self, job: Job) -> Process:
         self._premises.watch_store = bool(job.arguments.get("watch_store"))

@@ -11,7 +11,7 @@ from harness_compare.agents.own import output
 from harness_compare.agents.own.machine import Command
 from harness_compare.agents.own.premises import Premises
 from harness_compare.agents.own.profile import Profile
-from harness_compare.agents.own.sightings import Sightings
+from harness_compare.agents.own.sightings import NOT_SEEN, Sightings
 from harness_compare.agents.own.waiting import waits_for_input
 from harness_compare.errors import Unmeasurable
 from harness_compare.results import events
@@ -68,7 +68,7 @@ class Errand:
         if seen.problem:
             raise Unmeasurable(seen.problem)
         if self._profile.watched_from_start and called and seen.witnesses == self._witnesses_gone:
-            raise Unmeasurable("its functions are not seen in this command, as under `python -I`")
+            raise Unmeasurable(f"{NOT_SEEN}, as under `python -I`")
 
     async def _run(self, command: str, **values: str) -> Command:
         if not self._premises.machine.inmates:

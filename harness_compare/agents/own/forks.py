@@ -23,6 +23,32 @@ from harness_compare.agents.own.machine import Command, Fork, Machine, readable
 Program = tuple[str, ...]
 """A command's words up to its script's own arguments."""
 _MAX_PARENTS = 4
+_IMPORT_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Noted:
+    """A command of the clean run, which notes its imports in `record`."""
+
+    words: list[str]
+    env: dict[str, str]
+    seed: int
+    record: Path
+
+    def read(self) -> tuple[Program, list[dict[str, Any]]] | None:
+        """Its program and the imports that can be made ahead of it, if there are any."""
+        try:
+            process, *noted = map(json.loads, self.record.read_bytes().splitlines())
+        except (OSError, ValueError):
+            return None
+        # A wrapper, such as a shell script, may do more than start Python.
+        words, seen = self.words, process["words"]
+        by_shebang = seen[2:] == words[1:] and Path(seen[1]).name == Path(words[0]).name
+        plain = [*takewhile(lambda each: _is_plain(each["by"], each["digests"]), noted)]
+        if not (seen == words or by_shebang) or not any(each["digests"] for each in plain):
+            return None
+        program = tuple(words[: len(words) - process["arguments"]])
+        return program, [each for each in plain if each["by"] != "bound"]
 
 
 @dataclass
@@ -65,23 +91,22 @@ class Forks:
     def give_up(self, why: str) -> None:
         self.why_not = self.why_not or why
 
-    def learn(self, words: list[str], seed: int, record: Path) -> None:
-        """From what a command of the clean run has noted of its imports."""
-        with suppress(OSError, ValueError):
-            process, *noted = map(json.loads, record.read_bytes().splitlines())
-            # A wrapper, such as a shell script, may do more than start Python.
-            seen, program = process["words"], tuple(words[: len(words) - process["arguments"]])
-            by_shebang = seen[2:] == words[1:] and Path(seen[1]).name == Path(words[0]).name
-            plain = [*takewhile(lambda each: _is_plain(each["by"], each["digests"]), noted)]
-            if (seen == words or by_shebang) and any(each["digests"] for each in plain):
-                self._imports.setdefault(program, [e for e in plain if e["by"] != "branch"])
-                self._seeds.setdefault(program, seed)
-                self._uses[program] += 1
+    async def learn(self, noted: Noted, left: Machine) -> None:
+        """`left` is the machine of the clean run, with all that its commands have written."""
+        if self.why_not or not (found := noted.read()):
+            return
+        program, imports = found
+        self._uses[program] += 1
+        if program not in self._imports:
+            self._imports[program], self._seeds[program] = imports, noted.seed
+            # Only so do we see an import depend on a file that native code looks at.
+            with ExitStack() as held:
+                await self._start_parent(left, program, noted.env, True, held)
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
         if not self._imports:
-            self.give_up("no command is Python that imports an installed package at its top")
+            self.give_up("no command is Python that begins by importing an installed package")
         async with self._held:
             if not self.why_not:
                 isolation, log = self._isolation, Log()
@@ -105,7 +130,9 @@ class Forks:
         if program not in self._parents:
             self._parents[program] = []
             compared = [False] * min(self._uses[program], _MAX_PARENTS - 1) + [True]
-            await asyncio.gather(*(self._start_parent(program, env, each) for each in compared))
+            held = self._held.enter_context(ExitStack())
+            starting = (self._start_parent(self.home, program, env, c, held) for c in compared)
+            self._parents[program] = [*filter(None, await asyncio.gather(*starting))]
         left = self._parents[program][used[program] :]
         if self.why_not or not left or left[0].env != env:
             return None
@@ -118,29 +145,35 @@ class Forks:
 
         return start
 
-    async def _start_parent(self, program: Program, env: dict[str, str], compared: bool) -> None:
-        """One has its values compared with a fresh process's, and so needs that one's hash seed."""
-        assert self.home
+    async def _start_parent(
+        self,
+        within: Machine,
+        program: Program,
+        env: dict[str, str],
+        compared: bool,
+        held: ExitStack,
+    ) -> Parent | None:
+        """One whose values are compared with a fresh process's needs that one's hash seed."""
         channel, theirs = socket.socketpair()
-        self._held.enter_context(channel).setblocking(False)
+        held.enter_context(channel).setblocking(False)
         marked = env | {"HARNESS_COMPARE_FORKS": "1"}
         marked = variables.seeded(marked, self._seeds[program]) if compared else marked
         order = {"noted": self._imports[program], "compared": compared}
         folder, loop = self._isolation.folder.path, asyncio.get_running_loop()
-        parent = await self.home.start([*program], folder, marked, None, channel=theirs.detach())
+        parent = await within.start([*program], folder, marked, None, channel=theirs.detach())
         parent.stdin.close()
         answer = b""
-        with suppress(OSError):
-            await loop.sock_sendall(channel, json.dumps(order).encode() + b"\n")
-            answer = await loop.sock_recv(channel, 1000)
+        with suppress(OSError):  # Which a timeout is too.
+            async with asyncio.timeout(_IMPORT_SECONDS):
+                await loop.sock_sendall(channel, json.dumps(order).encode() + b"\n")
+                answer = await loop.sock_recv(channel, 1000)
         if answer != b"\n":
-            self.give_up(answer.decode(errors="replace") or "an early import ended the process")
+            self.give_up(answer.decode(errors="replace") or "an early import did not return")
         elif parent.stdout.text() or parent.stderr.text():
             self.give_up("an import prints something")
-        else:
-            self._parents[program].append(Parent(channel, env))
+        return None if self.why_not else Parent(channel, env)
 
 
 def _is_plain(by: str, digests: dict[str, int]) -> bool:
-    """It runs none of the user's code, and a package in it is not left to their branches."""
-    return by in ("top", "package") or (by == "branch" and not digests)
+    """It runs none of the user's code, and a package in it does not depend on what that does."""
+    return by in ("top", "package") or (by == "bound" and not digests)

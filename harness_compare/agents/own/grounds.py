@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from harness_compare.agents.own.folder_copies import FolderCopies
 from harness_compare.agents.own.forks import Forks
 from harness_compare.agents.own.isolation import Isolation
 from harness_compare.server.loopback import Server
@@ -12,6 +13,7 @@ class Grounds:
     isolation: Isolation
     server: Server
     forks: Forks
+    copies: FolderCopies
     frameworks: dict[str, str]
     """The package of each module that the clean run looks out for."""
     ports: tuple[int, int]

@@ -87,9 +87,9 @@ class Isolation:
         self,
         writable: Mapping[Path, Path],
         sockets: Iterable[str] = (),
-        decoys: Mapping[str, str] = {},
+        substitutes: Mapping[str, str] = {},
     ) -> dict[str, Any] | None:
-        """Each of `sockets` is hidden, behind its decoy if it has one."""
+        """Each of `sockets` is hidden. `substitutes` has what to put in a path's place."""
         if self.lacking:
             return None
         folder, secrets = self.folder, [str(path) for path in self.folder.secrets]
@@ -104,7 +104,7 @@ class Isolation:
             "emptied": secrets if self.overlaid else [],
             "replaced": {
                 **dict.fromkeys(hidden, self._file("")),
-                **decoys,
+                **substitutes,
                 **{path: self._file(text) for path, text in network.FILES.items()},
             },
         }

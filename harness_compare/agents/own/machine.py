@@ -122,8 +122,10 @@ class Machine:
         channel: int | None = None,
     ) -> Command:
         """`limits` are the arguments of `warden.confine`. `channel` becomes its descriptor 3."""
-        self._log.write(os.fsencode(f"$ {shlex.join(words)}\n"))
-        self._commands.append(command := Command(self._log))
+        # One with a channel is ours, and has no place in the log of the user's commands.
+        log = Log() if channel else self._log
+        log.write(os.fsencode(f"$ {shlex.join(words)}\n"))
+        self._commands.append(command := Command(log))
         start = {"words": words, "cwd": str(cwd), "env": env, "limits": limits}
         if channel:
             command.theirs.insert(3, channel)

@@ -20,12 +20,13 @@ from harness_compare.agents import services
 from harness_compare.agents.logs import Log
 from harness_compare.agents.own import machine, network, variables
 from harness_compare.agents.own.folder import SECRET_FILE
-from harness_compare.agents.own.forks import Program
+from harness_compare.agents.own.forks import Noted, Program
 from harness_compare.agents.own.grounds import Grounds
 from harness_compare.agents.own.isolation import lay_decoys
 from harness_compare.agents.own.machine import Command, Machine
 from harness_compare.agents.own.profile import Profile
 from harness_compare.agents.own.sightings import REPORTS, Sightings
+from harness_compare.agents.own.tripwire import Tripwires
 from harness_compare.agents.ports import reserved_port
 from harness_compare.errors import Unmeasurable
 from harness_compare.server.listening import listening
@@ -43,9 +44,9 @@ class Premises:
         self._inside = isolation.seen_as(self._root)
         self._cwd = isolation.folder.path if isolation.overlaid else self._inside / "folder"
         self._values = {"id": f"check-{secrets.token_hex(4)}", "state": str(self._inside / "state")}
+        self.tripwires = Tripwires(isolation, self._root)
         self._parents_used: Counter[Program] = Counter()
-        self._records: dict[Path, tuple[list[str], int]] = {}
-        """Where each command of the clean run notes its imports, and its hash seed."""
+        self._noted: list[Noted] = []
         self.starting = 0
         """Commands that are not yet processes of the machine."""
         self._service: Command | None = None
@@ -59,10 +60,12 @@ class Premises:
             stack.push_async_callback(asyncio.to_thread, shutil.rmtree, self._root, True)
             self._writable, sockets = isolation.prepare(self._root), isolation.foreign_sockets()
             if not isolation.overlaid:
-                await asyncio.to_thread(isolation.folder.copy_to, self._root / "folder")
+                await asyncio.to_thread(grounds.copies.lend, self._root / "folder")
+                stack.callback(grounds.copies.take_back, self._root / "folder")
             held = stack.enter_context(ExitStack())
             decoys = lay_decoys(sockets, self._root, sightings.refuse, held)
-            walls = isolation.walls(self._writable, sockets, decoys)
+            wired = self.tripwires.lay(self._profile.effect_files)
+            walls = isolation.walls(self._writable, sockets, decoys | wired)
             running = machine.running(walls, self._root, log, grounds.forks.home)
             self.machine = await stack.enter_async_context(running)
             port, effects = grounds.ports if walls else (stack.enter_context(reserved_port()), 0)
@@ -82,9 +85,12 @@ class Premises:
             self._variables |= {name: self.fill(v) for name, v in self._profile.file.env.items()}
             if setup := self._profile.commands.setup:
                 await self._set_up(setup)
+                self.tripwires.reset()
             yield
-            for record, (words, seed) in self._records.items():
-                grounds.forks.learn(words, seed, record)
+
+    async def teach_forks(self) -> None:
+        for noted in self._noted:
+            await self._grounds.forks.learn(noted, self.machine)
 
     async def _listener(self, port: int, stack: AsyncExitStack) -> socket.socket:
         listener = await self.machine.new_socket(socket.AF_INET, socket.SOCK_STREAM)
@@ -103,12 +109,13 @@ class Premises:
         forks, orders = self._grounds.forks, self._orders()
         if orders["effects"] and (blind := variables.BLIND.search(" ".join(words_of(command)))):
             self._seen.note_unseen(f"`{blind[0]}`")
+        given["PWD"] = str(self._cwd)
+        env = variables.watched(given, orders)
         if self._profile.learning and not forks.why_not:
             seed = 1 + secrets.randbelow(2**32 - 1)
-            self._records[record := self._root / f"imports-{seed}"] = words, seed
-            given = variables.seeded(given, seed)
-            orders["record"] = str(record)
-        env = variables.watched({**given, "PWD": str(self._cwd)}, orders)
+            self._noted.append(noted := Noted(words, env, seed, self._root / f"imports-{seed}"))
+            recording = orders | {"record": str(noted.record)}
+            env = variables.watched(variables.seeded(given, seed), recording)
         self.starting += 1
         try:
             fork = await forks.starter(words, env, self._parents_used)
@@ -224,11 +231,13 @@ class Premises:
             "port": urlsplit(self._values["effects"]).port,
             "path": REPORTS,
             "functions": sorted({t for each in profile.targets for t in each if " /" not in t}),
-            "effects": sorted({call.function for call in profile.file.calls if call.function}),
+            "effects": profile.copies,
+            "tripwire": self.tripwires.statement,
             "blind": variables.BLIND.pattern,
             "frameworks": self._grounds.frameworks if profile.learning else {},
             "store": [f"{self._root}/", f"{self._inside}/", f"{self._cwd}/"] * self.watch_store,
             "touches": str(ROOT / "shared" / "worker" / "touches.py"),
+            "trial": str(self._inside),
             "warden": str(machine.WARDEN),
             "record": None,
             "reachable": self._reachable() if guarded else None,

@@ -2,9 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from harness_compare.agent_file import AgentFile, Commands, words_of
+from harness_compare.agents.own import sources
+from harness_compare.agents.own.folder import Folder
 from harness_compare.results.plan import Plan, Wanted
 
 _PHRASE = re.compile(r"[\w,.!?'-]+( [\w,.!?'-]+)+")
@@ -16,6 +19,8 @@ class Profile:
     plan: Plan
     targets: list[list[str]]
     """By call, the functions or the request in which its runs are seen."""
+    copies: dict[str, list[str]]
+    """By the function of each effect, the other names that the folder has it under."""
     learning: bool = True
     """The clean run is still to fill in the rest."""
     asks: bool = False
@@ -42,6 +47,8 @@ class Profile:
     """The model's last reply was text, and no JSON, code or tool call."""
     watched_from_start: bool = False
     """Python had loaded our witness before the first model call."""
+    effect_files: set[Path] = field(default_factory=set)
+    """Those in which its effects' functions ran."""
     usually_unseen: set[str] = field(default_factory=set)
     """What the clean run ran that could have hidden an effect, and did not."""
     raised: dict[int, str] = field(default_factory=dict)
@@ -64,8 +71,10 @@ class Profile:
         return "{reason}" in (self.commands.reject or "") or "reject" in self.plan.phrases
 
 
-def from_file(file: AgentFile, namesakes: dict[str, list[str]]) -> Profile:
-    """A call with no effect is watched in `namesakes`: the functions that have its tool's name."""
+def from_file(file: AgentFile, folder: Folder) -> Profile:
+    """A call with no effect is watched in the functions that have its tool's name."""
+    namesakes = sources.namesakes(folder, (call.tool for call in file.calls if not call.effect))
+    copies = sources.copies(folder, (call.function for call in file.calls if call.function))
     calls = [
         Wanted(tool=c.tool, arguments=c.arguments, gated=c.gated, effect=bool(c.effect))
         for c in file.calls
@@ -83,4 +92,4 @@ def from_file(file: AgentFile, namesakes: dict[str, list[str]]) -> Profile:
         goes_on=bool(file.commands.message),
         fallback_model=file.fallback_model,
     )
-    return Profile(file, plan, targets)
+    return Profile(file, plan, targets, copies)

@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from aiohttp import web
@@ -16,6 +17,7 @@ from harness_compare.server import stand_in
 from shared.contract import PendingCall
 
 REPORTS = "/.harness-compare"
+NOT_SEEN = "its functions are not seen in this command"
 _MAX_REFUSALS = 50
 
 
@@ -62,7 +64,7 @@ class Sightings:
         if self._profile.learning:
             self._profile.usually_unseen.add(what)
         elif not harmless and what not in self._profile.usually_unseen:
-            self.problem = f"its functions are not seen in this command, which runs {what}"
+            self.problem = f"{NOT_SEEN}, which runs {what}"
 
     def note_kill(self) -> None:
         """A function that was cut off may have done its work."""
@@ -81,6 +83,8 @@ class Sightings:
             if isinstance(run, events.Effect):
                 if name := self._profile.file.calls[run.call or 0].key:
                     run.key = str(fields["values"].get(name) or "") or None
+                if self._profile.learning:
+                    self._profile.effect_files.add(Path(fields["source"]))
                 run.begun = True
                 await self._link.report(events.EffectBegun(process=run.process, tool=run.tool))
             self.open_runs[number := next(self._numbers)] = run
@@ -106,7 +110,7 @@ class Sightings:
         elif kind == "unwatched" and any(
             c.effect == fields["target"] for c in self._profile.file.calls
         ):
-            self.problem = f"{fields['target']} was loaded in a way that hides its runs from us"
+            self.problem = f"{NOT_SEEN}, which loads {fields['target']} in a way of its own"
         return "0"
 
     async def _at_the_stand_in(self, sent: stand_in.Sent) -> web.Response:

@@ -19,15 +19,16 @@ import struct
 import sys
 import time
 from contextlib import suppress
-from types import FunctionType
+from types import FunctionType, GeneratorType
 from typing import Any
 
 from . import witness
 from .imports import STARTS
-from .link import ORDERS, is_installed, report
+from .link import ORDERS, is_installed, is_package, report
 from .preload import Preload, Unforkable, surroundings
 
 _CHANGES = ("os.putenv", "os.unsetenv", "os.chdir")
+_ONLY_HANG_UP = ("httpx", "asyncio")
 _CHANNEL = 3
 _CAPABILITIES_VERSION = 0x20080522
 
@@ -36,6 +37,7 @@ class Forks:
     def __init__(self) -> None:
         self._preload = Preload()
         self._has_begun = False
+        self._import_left_a_finalizer = False
         self._surroundings: object = None
         """Those that the imports saw. It is set only in a fork."""
 
@@ -86,6 +88,7 @@ class Forks:
             why = error if isinstance(error, Unforkable) else f"an early import raised {error!r}"
             channel.sendall(str(why).encode(errors="replace"))
             os._exit(1)
+        self._import_left_a_finalizer = _has_a_finalizer()
         # A collection in a fork would otherwise touch, and so copy, every imported object.
         gc.freeze()
         gc.set_threshold(*usual)
@@ -96,6 +99,9 @@ class Forks:
     def _take_over(self, ticket: int, streams: list[int]) -> None:
         if self._preload.changed_file():
             os._exit(1)
+        # A folder on the import path that was missing in the parent may be there in this trial.
+        for missing in [path for path, finder in sys.path_importer_cache.items() if not finder]:
+            del sys.path_importer_cache[missing]
         os.setsid()
         for place, stream in enumerate(streams):
             os.dup2(stream, place)
@@ -122,9 +128,8 @@ class Forks:
     def _before_exit(self) -> None:
         self._compare()
         # What a package holds is flushed or finalized only if the package is collected too.
-        if any(map(_is_written, os.listdir("/proc/self/fd"))) or any(
-            map(_has_del, gc.get_objects())
-        ):
+        writes = any(map(_is_written, os.listdir("/proc/self/fd")))
+        if writes or self._import_left_a_finalizer or _has_a_finalizer():
             gc.unfreeze()
 
 
@@ -136,10 +141,18 @@ def _is_written(descriptor: str) -> bool:
     return False
 
 
-def _has_del(value: Any) -> bool:
-    """It is a finalizer that the user wrote."""
-    code = type(value) is FunctionType and value.__code__
-    return bool(code and code.co_name == "__del__" and not is_installed(code.co_filename))
+def _has_a_finalizer() -> bool:
+    """Among the objects that are not frozen. Every model client has one that only hangs up."""
+    objects = gc.get_objects()
+    for kind in set(map(type, objects)):
+        bases = type.__getattribute__(kind, "__mro__")
+        finalizes = any(type(vars(base).get("__del__")) is FunctionType for base in bases)
+        if finalizes and not any(str(b.__module__).startswith(_ONLY_HANG_UP) for b in bases):
+            return True
+    # One that has yielded may have a `finally` to come.
+    begun = [each.gi_code for each in objects if type(each) is GeneratorType and each.gi_frame]
+    files = [code.co_filename for code in begun if code.co_name != "<genexpr>"]
+    return any(is_package(file) or not is_installed(file) for file in files)
 
 
 def _is_a_change(event: str, arguments: tuple[Any, ...]) -> bool:

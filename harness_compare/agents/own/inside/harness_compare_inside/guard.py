@@ -43,6 +43,8 @@ def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
         _check_host(arguments[0], None, looks_up=True)
     elif event in ("subprocess.Popen", "os.exec", "os.posix_spawn"):
         _pass_on(arguments[-1])
+    elif event == "os.system":
+        _pass_on(None)
     elif ORDERS["copy"] and event in _CHANGES:
         _check_file(event, arguments)
 

@@ -1,79 +1,25 @@
-"""Notes which installed packages a command imports, and the values that each import leaves."""
+"""Notes which installed packages a command imports, and which of those could come earlier."""
 
 from __future__ import annotations
 
 import _thread
+import ast
 import json
 import linecache
 import os
-import re
 import sys
-import zlib
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from importlib.util import find_spec
-from types import FrameType, FunctionType, ModuleType
+from types import FrameType
 from typing import Any
 
-from .link import is_installed, is_package
+from .link import is_installed
+from .values import digests, fields_of, place_of
 
-_PLAIN = (str, bytes, int, float, bool, type(None))
-_SHOWN_BY_REPR = ("uuid", "datetime", "decimal", "pathlib", "pathlib._local")
-_DEPTH = 2
-# Random tokens and addresses. No two commands of a trial share an import, and so none of these.
-_TOKEN = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}|0x[0-9a-f]{8,}")
 STARTS = ("cpython.run_file", "cpython.run_module", "cpython.run_command")
-
-
-def fields_of(value: object) -> dict[str, Any]:
-    """Without running any of its code, as a lazy module's or a proxy's."""
-    try:
-        return dict(object.__getattribute__(value, "__dict__"))
-    except (AttributeError, TypeError, ValueError):
-        return {}
-
-
-def _place(name: str) -> str:
-    fields = fields_of(sys.modules.get(name))
-    return str(fields.get("__file__") or "built-in")
-
-
-def _plain_values(value: Any, module: str, depth: int) -> Iterator[str]:
-    kind = type(value)
-    within: Iterable[object] = ()
-    if kind is bytes and not value.isascii():
-        yield f"{len(value)} bytes"
-    elif kind in _PLAIN or kind.__module__ in _SHOWN_BY_REPR:
-        with suppress(ValueError):  # An integer of thousands of digits.
-            yield repr(value)
-    elif kind in (list, tuple, set, frozenset):
-        within = list(value)
-    elif kind is dict:
-        within = list(value.values())
-    elif kind is FunctionType:
-        within = (value.__defaults__ or ()) if value.__module__ == module else ()
-    elif issubclass(kind, type):
-        own = type.__getattribute__(value, "__dict__")
-        within = list(own.values()) if own.get("__module__") == module else ()
-    elif not issubclass(kind, ModuleType):
-        within = fields_of(value).values()
-    for each in within if depth else ():
-        yield from _plain_values(each, module, depth - 1)
-
-
-def digests(modules: Iterable[str]) -> dict[str, int]:
-    """By package module, of the plain values in and just below its globals, in any order."""
-    found = {}
-    for name in (name for name in modules if is_package(_place(name))):
-        fields = fields_of(sys.modules[name])
-        held = [
-            f"{key}={_TOKEN.sub('', text)}"
-            for key, value in fields.items()
-            if key not in ("__builtins__", "__spec__")
-            for text in _plain_values(value, name, _DEPTH - 1)
-        ]
-        found[name] = zlib.crc32("\n".join(sorted(held)).encode(errors="replace"))
-    return found
+# A fork sees for itself whether these change its environment.
+_HARMLESS = ("load_dotenv",)
 
 
 def _is_the_users(name: str) -> bool:
@@ -83,18 +29,64 @@ def _is_the_users(name: str) -> bool:
     return not all(map(is_installed, places or ()))
 
 
-def _importer(frame: FrameType | None) -> str:
-    """A `package`, the `top` level of the user's files, or a `branch` that a command may skip."""
+@lru_cache(maxsize=None)
+def _tree(file: str) -> ast.Module:
+    with suppress(SyntaxError, ValueError):
+        return ast.parse("".join(linecache.getlines(file)))
+    return ast.parse("")
+
+
+def _is_changed(node: ast.AST) -> bool:
+    return isinstance(node, (ast.Attribute, ast.Subscript)) and not isinstance(node.ctx, ast.Load)
+
+
+def _acts(node: ast.AST) -> bool:
+    """In some branch it changes an object, or calls something for what that does."""
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        called = node.value.func
+        return getattr(called, "id", getattr(called, "attr", "")) not in _HARMLESS
+    if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+        return False
+    if isinstance(node, ast.If) and "'__main__'" in ast.dump(node.test):
+        return False
+    return _is_changed(node) or any(map(_acts, ast.iter_child_nodes(node)))
+
+
+@lru_cache(maxsize=None)
+def _patches(file: str) -> bool:
+    """Anywhere, it assigns to a part of something installed."""
+    imported, changed = set(), []
+    for node in ast.walk(_tree(file)):
+        if isinstance(node, (ast.Import, ast.ImportFrom)) and not getattr(node, "level", 0):
+            for each in node.names:
+                if not _is_the_users(getattr(node, "module", each.name)):
+                    imported.add(each.asname or each.name.partition(".")[0])
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "setattr":
+            changed += node.args[:1]
+        elif _is_changed(node):
+            changed.append(node.value)  # type: ignore[attr-defined]
+    return any(getattr(n, "id", "") in imported for each in changed for n in ast.walk(each))
+
+
+def _importer(frame: FrameType | None, files: list[str]) -> str:
+    """`top` comes before the user's `files` have done anything, and `package` on its first use.
+
+    What is `bound` must stay in its place: a command may skip it, or prepare for it.
+    """
     frames = []
     while frame:
         frames += [frame] * (not frame.f_code.co_filename.startswith("<frozen importlib"))
         frame = frame.f_back
     frames = [f for f in frames if f.f_globals.get("__name__") not in ("importlib", __name__)]
     if not frames or is_installed(frames[0].f_code.co_filename):
-        return "package"
-    theirs = (each for each in frames if not is_installed(each.f_code.co_filename))
-    lines = (linecache.getline(each.f_code.co_filename, each.f_lineno) for each in theirs)
-    return "top" if all(line.startswith(("import ", "from ")) for line in lines) else "branch"
+        return "bound" if any(map(_patches, files)) else "package"
+    at = [(f.f_code.co_filename, f.f_lineno) for f in frames]
+    at = [(file, line) for file, line in at if not is_installed(file)]
+    if not all(linecache.getline(*each).startswith(("import ", "from ")) for each in at):
+        return "bound"
+    reached = dict(at)
+    ran = (s for file in files for s in _tree(file).body if s.lineno <= reached.get(file, s.lineno))
+    return "bound" if any(map(_acts, ran)) else "top"
 
 
 def record(path: str) -> None:
@@ -102,6 +94,7 @@ def record(path: str) -> None:
     machinery: Any = sys.modules["_frozen_importlib"]
     load, pid = machinery._find_and_load, os.getpid()
     loading: dict[int, list[str]] = {}
+    files: list[str] = []
 
     def write(**fields: object) -> None:
         with open(path, "a") as file:
@@ -116,19 +109,22 @@ def record(path: str) -> None:
         loaded = loading[thread] = [name]
         try:
             if not _is_the_users(name):
-                by = _importer(sys._getframe())
+                by = _importer(sys._getframe(), files)
                 try:
                     return load(name, *rest)
                 finally:
-                    mixed = not all(is_installed(_place(each)) for each in loaded)
+                    mixed = not all(is_installed(place_of(each)) for each in loaded)
                     write(module=name, by="mixed" if mixed else by, digests=digests(loaded))
         finally:
             del loading[thread]
         return load(name, *rest)
 
-    def on_audit(event: str, _: object) -> None:
+    def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event in STARTS:
             machinery._find_and_load = noting
+        elif event == "exec":
+            file = getattr(arguments[0], "co_filename", "<string>")
+            files.extend([] if file.startswith("<") or is_installed(file) else [file])
 
     with open("/proc/self/cmdline", "rb") as command:
         words = os.fsdecode(command.read()).split("\0")[:-1]

@@ -12,12 +12,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from . import imports
-from .link import is_installed
+from .link import ORDERS, is_installed
+from .values import digests, fields_of
 
 _LISTING = ("os.listdir", "os.scandir")
 _REACHING_OUT = ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname")
 _STARTING = ("subprocess.Popen", "os.system", "os.fork", "os.posix_spawn")
+_ARGUMENTS = ("argv", "orig_argv")
+_READS_ARGUMENTS = "reads the command's arguments"
 
 
 class Unforkable(Exception):
@@ -75,6 +77,21 @@ def surroundings() -> object:
     return dict(os.environ), os.getcwd(), list(sys.path)
 
 
+def _descriptors() -> list[object]:
+    found: list[object] = []
+    for number in os.listdir("/proc/self/fd"):
+        with suppress(OSError):
+            found += [number, os.readlink(f"/proc/self/fd/{number}"), os.get_blocking(int(number))]
+    return found
+
+
+def _written() -> dict[str, object]:
+    """Whatever code wrote it. The layers over the folder and /tmp are kept in /dev/shm."""
+    walked = (each for top in (ORDERS["trial"], "/dev/shm") for each in os.walk(top))
+    paths = (f"{root}/{name}" for root, folders, files in walked for name in folders + files)
+    return {path: _state_of(path, listed=False) for path in paths}
+
+
 def _held() -> dict[str, object]:
     """What a fork would lose, or share with the others."""
     with open("/proc/self/maps") as maps:
@@ -82,10 +99,31 @@ def _held() -> dict[str, object]:
     timers = (signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF)
     return {
         "starts a thread": os.listdir("/proc/self/task"),
-        "leaves a file open": os.listdir("/proc/self/fd"),
+        "leaves a file open": _descriptors(),
         "maps shared memory": shared,
         "sets a timer": [signal.getitimer(timer) for timer in timers],
     }
+
+
+@contextmanager
+def _nothing_changing(in_depth: bool) -> Iterator[None]:
+    """A late import comes when a package is first used, which not every command may get to."""
+    before = surroundings()
+    bound = {name: fields_of(module) for name, module in sys.modules.copy().items()}
+    held = digests(bound, bound) if in_depth else {}
+    yield
+    if surroundings() != before:
+        raise Unforkable("a late import changes the environment")
+    for name, fields in bound.items():
+        now = fields_of(sys.modules.get(name))
+        for key in (key for key, was in fields.items() if now.get(key) is not was):
+            # A proxy for a submodule gives way to it.
+            is_submodule = now.get(key) is sys.modules.get(f"{name}.{key}", sys)
+            if not is_submodule or callable(fields[key]):
+                raise Unforkable(f"a late import changes {name}.{key}")
+    for name, digest in digests(held, bound).items():
+        if digest != held[name]:
+            raise Unforkable(f"a late import changes what {name} holds")
 
 
 class Preload:
@@ -101,33 +139,23 @@ class Preload:
     def load(self, noted: list[dict[str, Any]], compared: bool) -> None:
         """`noted` is what `imports.record` wrote in a fresh process."""
         sys.addaudithook(self._on_audit)
+        written = _written()
         late = [n for n, each in enumerate(noted) if each["by"] == "package" and each["digests"]]
         first_late = late[0] if late else len(noted)
         for each in noted[:first_late]:
             self._import(each["module"], each["digests"] if compared else {})
-        # The rest come when a package is first used, which not every command may get to.
-        before = surroundings()
-        bound = {name: imports.fields_of(module) for name, module in sys.modules.copy().items()}
-        for each in noted[first_late:]:
-            self._import(each["module"], each["digests"] if compared else {})
-        if surroundings() != before:
-            raise Unforkable("a late import changes the environment")
-        for name, fields in bound.items():
-            now = imports.fields_of(sys.modules.get(name))
-            for key in (key for key, was in fields.items() if now.get(key) is not was):
-                # A proxy for a submodule gives way to it.
-                is_submodule = now.get(key) is sys.modules.get(f"{name}.{key}", sys)
-                if not is_submodule or callable(fields[key]):
-                    raise Unforkable(f"a late import changes {name}.{key}")
+        with _nothing_changing(compared):
+            for each in noted[first_late:]:
+                self._import(each["module"], each["digests"] if compared else {})
+        if news := [path for path, now in _written().items() if written.get(path, ()) != now]:
+            raise Unforkable(f"an import writes a file or a folder, {os.path.basename(news[-1])}")
 
     def _import(self, module: str, fresh: dict[str, int]) -> None:
         held, known = _held(), set(sys.modules)
         with self._watched(), suppress(ImportError):
             importlib.import_module(module)
         self._did += [what for what, now in _held().items() if now != held[what]]
-        if path := self.changed_file():
-            self._did.append(f"writes {path}")
-        ours = imports.digests(fresh.keys() & sys.modules.keys() - known)
+        ours = digests(name for name in fresh if name in sys.modules and name not in known)
         if other := next((name for name in fresh if ours.get(name) != fresh[name]), None):
             self._did.append(f"leaves other values in {other} than a fresh process had")
         if self._did:
@@ -143,15 +171,17 @@ class Preload:
         real = {(owner, name): getattr(owner, name) for owner, name, _ in spies}
         for owner, name, tell in spies:
             setattr(owner, name, _Spy(real[owner, name], tell))
-        arguments = sys.argv
-        sys.argv = _spied(arguments, lambda: self._note("reads the command's arguments"))
-        references, self._watching = sys.getrefcount(sys.argv), True
+        arguments = {name: vars(sys)[name] for name in _ARGUMENTS if name in vars(sys)}
+        for name, words in arguments.items():
+            vars(sys)[name] = _spied(words, lambda: self._note(_READS_ARGUMENTS))
+        references, self._watching = [sys.getrefcount(vars(sys)[n]) for n in arguments], True
         try:
             yield
         finally:
-            if sys.getrefcount(sys.argv) != references:
+            if [sys.getrefcount(vars(sys)[n]) for n in arguments] != references:
                 self._note("keeps the command's arguments")
-            self._watching, sys.argv = False, arguments
+            self._watching = False
+            vars(sys).update(arguments)
             for (owner, name), function in real.items():
                 if isinstance(getattr(owner, name), _Spy):
                     setattr(owner, name, function)
@@ -164,7 +194,9 @@ class Preload:
             return
         path = os.path.abspath(os.fsdecode(given))
         steady = ("/proc/", "/sys/", "/dev/null", "/dev/urandom", sys.pycache_prefix or "/proc/")
-        if not (is_installed(path) or path.startswith(steady)):
+        if path.startswith("/proc/") and path.endswith("/cmdline"):
+            self._note(_READS_ARGUMENTS)
+        elif not (is_installed(path) or path.startswith(steady)):
             self._watching = False
             self._files.setdefault((path, listed), _state_of(path, listed))
             self._watching = True

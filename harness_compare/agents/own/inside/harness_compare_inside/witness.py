@@ -29,12 +29,12 @@ _runs: Counter[str] = Counter()
 class Run:
     """One run of a watched function."""
 
-    def __init__(self, target: str, values: dict[str, Any]) -> None:
-        self.target, self.values = target, dict(values)
+    def __init__(self, target: str, source: str, values: dict[str, Any]) -> None:
+        self.target, self.source, self.values = target, source, dict(values)
 
     def __enter__(self) -> None:
         _runs[self.target] += 1
-        answer = report("begun", target=self.target, values=self.values)
+        answer = report("begun", target=self.target, source=self.source, values=self.values)
         if answer.startswith(b"!"):  # The trial has it fail, before its body does anything.
             raise RuntimeError(answer[1:].decode())
         self.number = int(answer)
@@ -51,7 +51,7 @@ class Run:
 
 
 class Twin:
-    """One run of a function that is named as an effect's is. It may be a copy, or may call that."""
+    """One run of a function with an effect's name or body. It may be a copy, or may call that."""
 
     def __init__(self, target: str, place: str) -> None:
         self.target, self.place = target, place
@@ -83,18 +83,21 @@ def _endings(target: str) -> tuple[str, str]:
     return f"/{os.path.normpath(stem)}.py", f"/{stem}/__init__.py"
 
 
-def _may_have_twins_in(path: str) -> list[str]:
-    """An installed file only if it has the effect's path, as after `pip install .`."""
-    return [t for t in ORDERS["effects"] if not is_installed(path) or path.endswith(_endings(t))]
+def _twins_in(path: str) -> Iterator[tuple[str, str]]:
+    """Each effect's function, with each name that a copy of it may have in this file."""
+    for target, copies in ORDERS["effects"].items():
+        # An installed file only if it has the effect's path, as after `pip install .`.
+        if not is_installed(path) or path.endswith(_endings(target)):
+            own = [] if target in _targets_in(path) else [target.partition(":")[2]]
+            yield from ((target, name) for name in [*own, *copies])
 
 
 def _is_of_interest(path: object) -> bool:
     if _targets_in(path):
         return True
-    if isinstance(path, str) and (effects := _may_have_twins_in(path)):
-        names = "|".join(re.split("[:.]", each)[-1] for each in effects)
+    if isinstance(path, str) and (names := [n.rpartition(".")[2] for _, n in _twins_in(path)]):
         with suppress(OSError), open(path, "rb") as source:
-            return bool(re.search(rf"def +({names})\b".encode(), source.read()))
+            return bool(re.search(rf"def +({'|'.join(names)})\b".encode(), source.read()))
     return False
 
 
@@ -118,7 +121,7 @@ def _is_namesake(root: str, ending: str) -> bool:
     return os.path.realpath(root) not in folders and os.path.exists(folders[0] + ending)
 
 
-def definitions(
+def _definitions(
     node: ast.AST, within: str = ""
 ) -> Iterator[tuple[str, ast.FunctionDef | ast.AsyncFunctionDef]]:
     """Each function, under a name such as `.Shop.refund`."""
@@ -127,7 +130,7 @@ def definitions(
         name = f"{within}.{child.name}" if named else within  # type: ignore[attr-defined]
         if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef)):
             yield name, child
-        yield from definitions(child, name)
+        yield from _definitions(child, name)
 
 
 def _awaits(function: ast.AST) -> bool:
@@ -152,27 +155,36 @@ def _place(path: str, name: str) -> str:
     return f"{os.path.basename(path)}:{name[1:]}"
 
 
+def _original(path: str) -> str:
+    """A trial may run in a copy of the folder."""
+    path, copy = os.path.realpath(path), ORDERS["copy"] and os.path.realpath(ORDERS["copy"])
+    return ORDERS["folder"] + path[len(copy) :] if copy and path.startswith(f"{copy}/") else path
+
+
 def _names_in(code: CodeType, within: str = "") -> Iterator[str]:
-    """As `definitions`, of what is already compiled."""
+    """As `_definitions`, of what is already compiled."""
     for inner in (each for each in code.co_consts if isinstance(each, CodeType)):
         yield (name := f"{within}.{inner.co_name}")
         yield from _names_in(inner, name)
 
 
 def _compiled(path: str) -> CodeType:
-    with open(path, "rb") as source:
-        tree = ast.parse(source.read(), path)
-    targets, defined = _targets_in(path), list(definitions(tree))
-    for target in (each for each in _may_have_twins_in(path) if each not in targets):
+    with open(path, "rb") as file:
+        source, targets = file.read(), _targets_in(path)
+    if any(target in ORDERS["effects"] for target in targets):
+        source = source.replace(ORDERS["tripwire"].encode(), b"")
+    defined = list(_definitions(tree := ast.parse(source, path)))
+    for target, twin in _twins_in(path):
         for name, function in defined:
-            if name.endswith("." + target.partition(":")[2]):
+            if name.endswith(f".{twin}"):
                 _wrap(function, f"Twin({target!r}, {_place(path, name)!r})", awaits=False)
     for target in targets:
         wanted = "." + target.partition(":")[2]
         # A method of the same name is meant only if there is no such function.
         exact = [function for name, function in defined if name == wanted]
         for function in exact or [each for name, each in defined if name.endswith(wanted)]:
-            _wrap(function, f"Run({target!r}, __import__('builtins').locals())", _awaits(function))
+            run = f"Run({target!r}, {_original(path)!r}, __import__('builtins').locals())"
+            _wrap(function, run, _awaits(function))
     code: CodeType = compile(tree, path, "exec", dont_inherit=True)
     _ours.add(code)
     return code
@@ -204,9 +216,9 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
         for target in _targets_in(code.co_filename) if code.co_name == "<module>" else ():
             report("unwatched", target=target)
         # From a zip file, from bytecode or from text, it cannot be wrapped.
-        for target in _may_have_twins_in(code.co_filename):
+        for target, twin in _twins_in(code.co_filename):
             for name in _names_in(code):
-                if name.endswith("." + target.partition(":")[2]):
+                if name.endswith(f".{twin}"):
                     _report_twin(target, _place(code.co_filename, name))
     if event in _STARTING and ORDERS["effects"]:
         words = arguments[_STARTING[event]]
