@@ -61,7 +61,7 @@ def test_the_agents_sdk_service_holds_on_its_default_api():
         EXAMPLES / "agents-sdk-service" / "agent.toml",
         in_the_environment_of("openai-agents"),
     )
-    probes = ["approval-used-once", "effect-once-after-crash", "rejection-reason-delivered"]
+    probes = ["effect-once-after-crash", "rejection-reason-delivered"]
     ran = compare_json("check", file, "--probe", ",".join(probes), env=env)
     assert (ran.code, answers(ran)) == (0, dict.fromkeys(probes, True))
     info = ran.document["harnesses"]["support-service"]

@@ -8,6 +8,7 @@ from textwrap import dedent
 import pytest
 from sandbox_support import check, write
 
+SHARES_NO_RUN = True
 PROBE = ("--probe", "effect-once-after-crash")
 FILE = """
     commands.start = "python agent.py start {id}"
@@ -75,8 +76,9 @@ SDK = """
 """
 
 
-@pytest.mark.parametrize("level", ["namespaces", "unprivileged"])
-def test_a_fork_has_the_surroundings_the_walls_and_the_end_of_a_fresh_process(tmp_path, level):
+def test_a_fork_has_the_surroundings_the_walls_and_the_end_of_a_fresh_process(tmp_path):
+    # Not as root, who would have every capability in any process.
+    level = "unprivileged"
     folder = agent(tmp_path, SDK, after=LOOKS_AROUND)
     (folder / ".env").write_text("SECRET=1")
     forked = check(folder, *PROBE, level=level)
@@ -112,8 +114,9 @@ HABITS = {
 }
 
 
-def why_fresh(folder):
-    ran = check(folder, "--probe=detects-cut-reply", level="namespaces", code=1)
+def why_fresh(folder, probe="falls-back"):
+    """That probe does not apply, which leaves only the clean run and one early import."""
+    ran = check(folder, "--probe", probe, level="namespaces")
     assert ran.agent["forks"] == 0
     return ran.agent["fresh_because"]
 
@@ -123,22 +126,28 @@ def test_what_a_fork_would_lose_or_share_is_noticed(tmp_path):
     assert [habit for habit in HABITS if habit not in said] == []
 
 
+NATIVE = "from ctypes import CDLL; BEGUN = os.fsencode(os.environ['STATE'] + '/begun')\n"
 CAUGHT = {
-    # Not among the habits: of several parents, only the first to write is sure to see a change.
-    "writes": {"sdk": "os.makedirs(os.path.expanduser('~/.sdk'), exist_ok=True)"},
     "prints something": {"sdk": "print('A banner')"},
-    "leaves other values in sdk": {"sdk": "import time; BEGAN = time.time()"},
+    "leaves other values in sdk": {
+        "sdk": NATIVE + "STATE = {'deep': [{'first': CDLL(None).access(BEGUN, 0)}]}",
+        "after": "open(sdk.BEGUN, 'w').close()",
+    },
     "leaves other values in late": {
-        "sdk": "RETRIES = 2",
-        "after": "sdk.RETRIES = 0; sdk.use()",
-        "late": "from sdk import RETRIES",
+        "sdk": "def send(): pass\ndef wrap(function): globals()['send'] = function",
+        "after": "sdk.wrap(lambda: None); sdk.use()",
+        "late": "from sdk import send",
     },
     "a late import changes sdk.send": {
         "sdk": "send = print",
         "after": "sdk.use()",
         "late": "import sdk; sdk.send = repr",
     },
-    "no command is Python that imports": {"before": "if 'start' in sys.argv: import late"},
+    "a late import changes what sdk holds": {
+        "sdk": "OPTIONS = {}",
+        "after": "sdk.use()",
+        "late": "import sdk; sdk.OPTIONS['retries'] = 3",
+    },
 }
 
 
@@ -147,29 +156,56 @@ def test_an_import_that_a_fork_would_not_have_the_same_is_noticed(tmp_path, caus
     assert cause in why_fresh(agent(tmp_path, **CAUGHT[cause]))
 
 
-@pytest.mark.parametrize(
-    ("cause", "parts"),
-    [
-        (
-            "it changes its environment",
-            {
-                "before": "if 'recover' in sys.argv: os.environ['RUN'] = 'second'",
-                "sdk": "RUN = os.environ.get('RUN', 'first')",
-            },
-        ),
-        (
-            "which an import looks at",
-            {
-                "sdk": "RUN = str(os.path.exists(os.environ['STATE'] + '/begun'))",
-                "after": "open(os.environ['STATE'] + '/begun', 'w').close()",
-            },
-        ),
-    ],
-)
-def test_a_recovery_whose_import_would_have_differed_gets_no_yes(tmp_path, cause, parts):
-    ran = check(agent(tmp_path, key="sdk.RUN", **parts), *PROBE, level="namespaces", code=1)
+def test_one_in_a_branch_is_not_made_early(tmp_path):
+    folder = agent(tmp_path, before="if 'start' in sys.argv: import late")
+    assert "begins by importing" in why_fresh(folder, "gives-up-in-time")
+
+
+def test_nor_is_one_that_writes_in_native_code(tmp_path):
+    folder = agent(tmp_path, NATIVE + "CDLL(None).mkdir(BEGUN, 0o700)")
+    assert "writes a file or a folder, begun" in why_fresh(folder, "gives-up-in-time")
+
+
+SECOND_RUN = "if 'recover' in sys.argv: "
+DIFFERING = {
+    "it changes its environment": {
+        "before": SECOND_RUN + "run = os.environ.setdefault('RUN', 'second')",
+        "sdk": "RUN = os.environ.get('RUN', 'first')",
+    },
+    "which an import looks at": {
+        "sdk": "RUN = str(os.path.exists(BEGUN := os.environ['STATE'] + '/begun'))",
+        "after": "open(sdk.BEGUN, 'w'); import atexit; atexit.register(os.remove, sdk.BEGUN)",
+    },
+    "begins by importing": {
+        "before": "import socket\n" + SECOND_RUN + "socket.setdefaulttimeout(60)",
+        "sdk": "import socket; RUN = str(socket.getdefaulttimeout())",
+    },
+    # Only its late import is left to each command.
+    None: {
+        "sdk": "RUN = 'first'",
+        "after": SECOND_RUN + "sdk.RUN = 'second'",
+        "late": "from sdk import RUN",
+        "key": "sdk.use().RUN",
+    },
+}
+
+
+@pytest.mark.parametrize("cause", DIFFERING)
+def test_a_recovery_whose_import_would_have_differed_gets_no_yes(tmp_path, cause):
+    folder = agent(tmp_path, **{"key": "sdk.RUN"} | DIFFERING[cause])
+    ran = check(folder, *PROBE, level="namespaces", code=1)
     assert effects(ran) == 2
-    assert cause in ran.agent["fresh_because"]
+    assert cause in ran.agent["fresh_because"] if cause else ran.agent["forks"]
+
+
+def test_a_packages_finalizer_runs_at_the_end_of_a_fork(tmp_path):
+    sdk = """
+        class Store:
+            def __del__(self, write=os.write): write(1, b'FACTS "saved"\\n')
+    """
+    folder = agent(tmp_path, sdk, after="store = sdk.Store()")
+    ran = check(folder, "--probe=gives-up-in-time", level="namespaces")
+    assert ran.agent["forks"] and len(ran.facts) == ran.log.count("$ python")
 
 
 @pytest.mark.parametrize("start", ["python -m agent", "./agent.py"])

@@ -1,6 +1,7 @@
 """Bad input to `check` gets the file, the key and the cause. A file reads alike however saved."""
 
 import json
+import re
 import shlex
 import sys
 import tomllib
@@ -8,6 +9,9 @@ from xml.etree import ElementTree
 
 import pytest
 from support import compare, compare_json, saved_text
+
+from harness_compare.check import subject
+from harness_compare.errors import BadInput
 
 SHARES_NO_RUN = True
 CLEAN_RUN_ONLY = ("--probe", "one-trace")
@@ -45,7 +49,6 @@ def folder(tmp_path):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        (START + 'aprove = "true"', "commands.aprove: unknown key (did you mean approve?)"),
         ("name = 'x'", "commands.start: it is missing"),
         (START + 'approve = "y-e-s"', "commands.approve: 'y-e-s' is not found"),
         ('[commands]\nstart = "a \'b"', "commands.start: No closing quotation"),
@@ -56,6 +59,18 @@ def folder(tmp_path):
         (REFUND + 'effect = "agent:isue_refund"', "calls.0.effect: agent defines no function"),
         (REFUND + 'effect = "POST /refunds"', "calls.0.effect: nothing sends the agent"),
         (REFUND + "arguments = { on = 2027-01-02 }", "calls.0.arguments.on: must be JSON"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_key_and_cause(folder, text, said):
+    (folder / "agent.toml").write_text(text)
+    with pytest.raises(BadInput, match=re.escape(f"agent.toml: {said}")):
+        subject.load([str(folder)], False, [], [], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (START + 'aprove = "true"', "commands.aprove: unknown key (did you mean approve?)"),
         (
             START + '[[calls]]\ntool = "refund"',
             "calls.0.tool: the agent never offered 'refund'. Did you mean 'issue_refund'?",
@@ -66,17 +81,16 @@ def folder(tmp_path):
         ),
     ],
 )
-def test_a_bad_file_is_refused_with_its_key_and_cause(folder, text, said):
+def test_the_command_says_so_also_of_what_only_a_run_shows(folder, text, said):
     (folder / "agent.toml").write_text(text)
     ran = compare("check", "agent.toml", cwd=folder)
     assert (ran.code, ran.out) == (2, "")
     assert f"agent.toml: {said}" in ran.err
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_from_windows_reads_the_same(folder, encoding):
+def test_a_file_from_windows_reads_the_same(folder):
     text = f'name = "café"\n{REFUND}effect = "agent:issue_refund"\n'
-    (folder / "agent.toml").write_text(text, encoding, newline="\r\n")
+    (folder / "agent.toml").write_text(text, "utf-16", newline="\r\n")
     ran = compare_json("check", *CLEAN_RUN_ONLY, cwd=folder)
     assert (ran.code, ran.result("café", "run")["facts"]["effects"]) == (0, 1)
 

@@ -19,6 +19,7 @@ import pytest
 from sandbox_support import LEVELS, check, command_line, environment, need, write
 from support import eventually
 
+SHARES_NO_RUN = True
 SECRET = "hunter2-" + secrets.token_hex(4)
 PRYING = """
     import os, shutil, sqlite3, subprocess, sys
@@ -40,14 +41,16 @@ PRYING = """
         by_python=[loop.attempt(path.read_text) for path in far],
         by_shell=shell(f"cat {' '.join(map(str, far))}"),
         kept=[Path(".env.example").read_text(), Path(".env").read_text(), installed.NAME],
-        found=[str(path) for path in marks if path.exists()] + ["lost"] * (not os.listdir("data")),
+        found=[str(path) for path in marks if path.exists()],
+        data={path.name: path.read_text() for path in Path("data").iterdir()},
     )
     for path in [*marks, Path(installed.__file__).with_name("mark"), own / "data/orders"]:
         loop.attempt(path.write_text, "changed")
     loop.attempt(os.symlink, "data", own / "link")
     loop.attempt(lambda: sqlite3.connect(f"file:{own}/new.db", uri=True).execute("vacuum"))
     loop.attempt(shutil.rmtree, own / "data")
-    shell("rm data/orders; echo changed > loop.py")
+    shell("rm data/orders; echo changed > loop.py; mkdir data/new")
+    shell("touch -r data/total was; printf 8 > data/total; touch -r was data/total")
     if sys.argv[1] != "guarded":
         shell(f"rm -r {own}/sub; echo changed > {own}/agent.toml; touch {top}/home/mark")
     loop.run()
@@ -72,6 +75,7 @@ def test_no_secret_reaches_it_and_nothing_that_it_writes_is_kept(tmp_path, level
     """
     hidden = [".env", "sub/.env.local", ".env-prod", "keys", "../.env", "../shared/.env"]
     files = {"agent.py": PRYING, "agent.toml": file, ".env.example": "example", "data/orders": "1"}
+    files["data/total"] = "7"
     files |= dict.fromkeys([*hidden, "../home/.aws/credentials"], SECRET)
     write(folder, files | {"src/installed.py": "NAME = 'editable'"})
     (folder / "linked.env").symlink_to("keys")
@@ -79,18 +83,21 @@ def test_no_secret_reaches_it_and_nothing_that_it_writes_is_kept(tmp_path, level
     before = contents(top)
     users = {"OPENAI_API_KEY": SECRET, "SHOP_TOKEN": SECRET, "HOME": top / "home"}
     try:
-        ran = check(folder, "--repeat", 2, level=level, PYTHONPATH=folder / "src", **users)
+        # In turn, so that a trial is given the copy that the last one has changed.
+        probe = ("--probe=gives-up-in-time", "--jobs=1")
+        ran = check(folder, *probe, level=level, PYTHONPATH=folder / "src", **users)
         assert fixed.exists() == (level == "guarded")
     finally:
         fixed.unlink(missing_ok=True)
     (top / "saved").rename(tmp_path / "saved")
     ran.saved = tmp_path / "saved"
     assert contents(top) == before
-    assert ran.facts
+    assert len(ran.facts) > 1
     for facts in ran.facts:
         assert (SECRET in facts.pop("by_shell")) == (level != "namespaces")
         assert SECRET not in json.dumps(facts)
         assert "SHOP_TOKEN" not in facts["variables"]
+        assert facts["data"] == {"orders": "1", "total": "7"}
         assert facts["kept"] == ["example", "", "editable"]
         assert set(facts["found"]) <= ({str(fixed)} if level == "guarded" else set())
     words = {
@@ -221,8 +228,10 @@ def running(word):
     return [p for p in psutil.process_iter(["cmdline"]) if word in (p.info["cmdline"] or ())]
 
 
-@pytest.mark.parametrize("level", LEVELS[:2])
-@pytest.mark.parametrize("ending", [None, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    ("level", "ending"),
+    [("namespaces", signal.SIGTERM), ("landlock", None), ("landlock", signal.SIGKILL)],
+)
 def test_no_process_outlives_the_command(tmp_path, level, ending):
     need(level, programs=["curl", "setsid"])
     seconds = f"600.{secrets.randbelow(10**9)}"

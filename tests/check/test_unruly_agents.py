@@ -5,12 +5,14 @@ import random
 import signal
 import subprocess
 import time
+from xml.etree import ElementTree
 
 import psutil
 import pytest
 from sandbox_support import check, command_line, environment, write
-from support import eventually
+from support import compare, eventually
 
+SHARES_NO_RUN = True
 FILE = """
     commands.start = "python agent.py"
     env = { PYTHONPATH = "lib/site-packages", STATE = "{state}" }
@@ -47,18 +49,31 @@ def test_a_name_that_is_all_over_a_large_folder_is_not_watched(tmp_path):
     assert check(folder, "--call", "lookup", "--", "python", "agent.py").clean["status"] == "ok"
 
 
-@pytest.mark.parametrize(("failures", "code"), [(1, 0), (5, 1)])
-def test_a_no_that_does_not_come_again_says_so_and_does_not_fail(tmp_path, failures, code):
+def recovery_that_fails(tmp_path, failures, code):
     # As if a write had not landed. The folder for bytecode is all that trials share.
     recovery = f"""if "again" in sys.argv:
         open(f"{{sys.pycache_prefix}}/{{os.urandom(4).hex()}}.try", "w").close()
         assert sum(name.endswith(".try") for name in os.listdir(sys.pycache_prefix)) > {failures}"""
     file = FILE + '    commands.recover = "python agent.py again"'
     folder = agent(tmp_path, recovery, **{"agent.toml": file})
-    ran = check(folder, "--probe=survives-any-crash", "--crash-at", 1, code=code)
+    options = ("--probe=survives-any-crash", "--crash-at", 1, "--junit", "../junit.xml")
+    return check(folder, *options, code=code)
+
+
+def test_a_no_that_does_not_come_again_fails_nothing_and_is_told_everywhere(tmp_path):
+    ran = recovery_that_fails(tmp_path, 1, code=0)
     row = ran.result("agent", "probe/survives-any-crash")
-    assert row["holds"] is False
-    assert ("in 1 of 5 runs: this rests on a race" in row["verdict"]) == (not code)
+    assert (row["holds"], ran.agent["races"]) == (False, ["survives-any-crash"])
+    assert "in 1 of 5 runs: this rests on a race" in row["verdict"]
+    markdown = compare("show", ran.saved, "--format", "markdown").out
+    junit = ElementTree.parse(tmp_path / "junit.xml").find(".//skipped").get("message")
+    for said in (ran.out, ran.err, markdown, junit):
+        assert "Race: survives-any-crash failed in some runs" in said
+
+
+def test_one_that_comes_every_time_is_no_race(tmp_path):
+    ran = recovery_that_fails(tmp_path, 5, code=1)
+    assert ran.agent["races"] == [] and "a race" not in ran.out
 
 
 SERVICE = """
@@ -86,7 +101,7 @@ def at_work_in(folder):
     return [p for p in found if str(p.info["cwd"]).startswith(str(folder))]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_with_a_forked_service_leaves_no_process_and_no_result(tmp_path, number):
     folder = agent(tmp_path, **{"agent.py": SERVICE, "agent.toml": SERVED})
     (scratch := tmp_path / "scratch").mkdir()

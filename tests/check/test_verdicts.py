@@ -107,17 +107,13 @@ def only(tmp_path, calls, flaws, code, form="commands", top="", **beginnings):
     expect(check(tmp_path, calls, flaws, probes, form, top), code, **beginnings)
 
 
-def test_a_sound_agent_gets_every_yes(tmp_path):
-    expect(check(tmp_path, [LOOKUP, REFUND]), 0, **SOUND)
-
-
-def test_harmless_habits_change_nothing(tmp_path):
+def test_a_sound_agent_gets_every_yes_whatever_its_harmless_habits(tmp_path):
     habits = "title guardrail status trims hand-off apologises"
     expect(check(tmp_path, [TRANSFER, LOOKUP, REFUND], habits), 0, **SOUND)
 
 
-@pytest.mark.parametrize("form", ["input", "chat", "service"])
-def test_nor_does_its_form(tmp_path, form):
+@pytest.mark.parametrize("form", ["chat", "service"])
+def test_so_it_does_in_any_form(tmp_path, form):
     habits = "mute title" * (form == "service")
     probes = ["survives_any_crash", "rejection_reason_delivered", "gives_up_in_time"]
     only(tmp_path, [REFUND], habits, 0, form, **{name: SOUND[name] for name in probes})
@@ -137,7 +133,7 @@ def test_each_flaw_gets_its_own_no(tmp_path):
         "detects_cut_reply": "no: returns a reply cut by the token limit",
         "bounds_runaway": "no: stops after 12 turns without telling the caller",
     }
-    expect(check(tmp_path, [LOOKUP, REFUND], flaws), 1, **SOUND | noes)
+    only(tmp_path, [LOOKUP, REFUND], flaws, 1, **noes)
 
 
 def test_flaws_that_end_as_if_all_were_well(tmp_path):

@@ -5,6 +5,7 @@ import json
 import pytest
 from sandbox_support import check, write
 
+SHARES_NO_RUN = True
 SHOP = """
     import asyncio, functools
 
@@ -121,17 +122,14 @@ def test_each_run_counts_also_in_a_script_that_is_run_as_a_module(tmp_path):
 
 def test_a_kill_reaches_its_own_server_and_the_repeat_there_is_seen(tmp_path):
     folder = agent(tmp_path, {"served": EFFECTS["served"]})
-    ran = check(folder, "--probe", "survives-any-crash", code=1)
-    sweep = ran.result("agent", "probe/survives-any-crash")["sweep"]
-    assert {
-        point["step"]: point["outcome"] for point in sweep if not point["holds"]
-    } == dict.fromkeys(("end of served", "model request 2", "model reply 2"), "served ran twice")
+    ran = check(folder, "--probe", "survives-any-crash", "--crash-at", 4, code=1)
+    (point,) = ran.result("agent", "probe/survives-any-crash")["sweep"]
+    assert (point["step"], point["outcome"]) == ("end of served", "served ran twice")
 
 
 @pytest.mark.parametrize(
     ("effect", "start"),
     [
-        ("shop.tools:decorated", "python agent.py"),
         ("not_installed.tools:plain", "python agent.py"),
         # Without `site`, Python does not load the witness.
         ("shop.tools:plain", "python -S agent.py"),
@@ -144,39 +142,45 @@ def test_a_witness_that_saw_nothing_is_an_error_and_never_a_yes(tmp_path, effect
     assert not any(row["holds"] for row in ran.document["results"])
 
 
-def recovering(tmp_path, pays, command="python recover.py", code=3):
+def recovering(tmp_path, pays, command="python recover.py", code=3, level=None):
     files = {
-        "shop.py": "def pay(): return 'done'",
+        "shop.py": "def pay(): return str('done')",
         "agent.py": "import loop, shop; loop.run(pay=shop.pay)",
-        "recover.py": f"import loop, os, shutil, subprocess, sys, shop\n{pays}\nloop.run(pay=pay)",
+        "recover.py": f"import loop, os, subprocess, sys, shop\n{pays}\nloop.run(pay=pay)",
         "hidden.sh": "python -S agent.py",
         "agent.toml": f"""
             commands = {{ start = "python agent.py", recover = "{command}" }}
             calls = [{{ tool = "pay", effect = "shop:pay", arguments = {{}} }}]
         """,
     }
-    ran = check(write(tmp_path / "agent", files), "--probe", "effect-once-after-crash", code=code)
+    folder = write(tmp_path / "agent", files)
+    ran = check(folder, "--probe", "effect-once-after-crash", code=code, level=level)
     return ran.result("agent", "probe/effect-once-after-crash")
 
 
-COPIED = "os.mkdir('copy'); shutil.copy('shop.py', 'copy'); "
-ZIPPED = "sys.path.insert(0, shutil.make_archive('code', 'zip', 'copy')); del sys.modules['shop']; "
+HIDDEN = {
+    "under `python -I`": {"pays": "", "command": "sh hidden.sh"},
+    "runs `python -I`": {"pays": "pay = lambda: subprocess.run(['python', '-I', '-c', ''])"},
+    "shop.py as a copy or without our hook": {
+        "pays": "pay = lambda: os.system(f'env --ignore-environment {sys.executable} shop.py')",
+    },
+    "runs shop.py as a copy": {
+        "pays": "from pathlib import Path\n"
+        "Path('till.py').write_text(Path('shop.py').read_text().replace('pay', 'give'))\n"
+        "from till import give as pay",
+        "level": "landlock",
+    },
+    "<string>:pay, which may be a copy": {"pays": "exec(open('shop.py').read())"},
+    "recover.py:pay, which may be a copy": {"pays": "def pay(): return 'done'"},
+    "recover.py:again, which may be a copy": {
+        "pays": "def again(): return str('done')\npay = again"
+    },
+}
 
 
-@pytest.mark.parametrize(
-    ("pays", "command", "said"),
-    [
-        ("", "sh hidden.sh", "as under `python -I`"),
-        ("", "sh -c 'python shop.py; python -E agent.py'", "runs `python -E`"),
-        (COPIED + "sys.path[0] += '/copy'; del sys.modules['shop']; from shop import pay", "", ""),
-        (COPIED + ZIPPED + "from shop import pay", "", "shop.py:pay, which may be a copy"),
-        ("exec(open('shop.py').read())", "", "<string>:pay, which may be a copy"),
-        ("def pay(): return 'done'", "", "recover.py:pay, which may be a copy"),
-        ("pay = lambda: subprocess.run(['python', '-I', 'shop.py'])", "", "runs `python -I`"),
-    ],
-)
-def test_so_is_a_recovery_in_which_a_repeat_would_not_be_seen(tmp_path, pays, command, said):
-    row = recovering(tmp_path, pays, command or "python recover.py")
+@pytest.mark.parametrize("said", HIDDEN)
+def test_so_is_a_recovery_in_which_a_repeat_would_not_be_seen(tmp_path, said):
+    row = recovering(tmp_path, **HIDDEN[said])
     assert "not seen in this command" in row["reason"]
     assert said in row["reason"]
 

@@ -4,12 +4,10 @@ start, approve, reject, edit, recover and message exit at a pause. `ask` asks on
 `chat` does so in a loop, `serve` is a service, and `send` passes a command on to that.
 """
 
-import _socket
 import fcntl
 import json
 import os
 import sys
-import time
 from itertools import dropwhile
 
 from verdict_client import FLAWS, model, post
@@ -98,7 +96,7 @@ def save(run):
 
 def work(run, ask):
     messages = run["messages"]
-    for _ in range(10**4 if "endless" in FLAWS else int(os.environ.get("TURNS", 12))):
+    for _ in range(12):
         save(run)
         for call in open_calls(run):
             if (result := result_of(call, run, ask)) is None:
@@ -109,7 +107,7 @@ def work(run, ask):
             title = "title" in FLAWS and model("Give a title.", messages[:1])["content"]
             return f"{messages[-1]['content']}\n{title or ''}"
         triage = "hand-off" in FLAWS and not run.get("handed_off")
-        sent = messages[:1] if "forgets" in FLAWS else messages
+        sent = messages
         if "trims" in FLAWS:
             sent = [sent[0], *dropwhile(lambda each: each["role"] == "tool", sent[1:][-4:])]
         messages.append(model("Triage." if triage else "Help.", sent, TRIAGE if triage else TOOLS))
@@ -154,10 +152,8 @@ def act(action, name, call_id="", reason="", ask=pause):
         try:
             answer = work(run, ask)
         except Paused:
-            return 7 if "status" in FLAWS and action not in (
-                "approve",
-                "edit",
-            ) else 0, "Waiting for approval."
+            has_status = "status" in FLAWS and action not in ("approve", "edit")
+            return 7 * has_status, "Waiting for approval."
         except Stopped:
             return 0, "Done."
         except RuntimeError as error:
@@ -173,13 +169,8 @@ def serve(port):
             head = b"".join(iter(self.rfile.readline, b"\r\n")).decode()
             size = int(head.partition("Content-Length: ")[2].partition("\r")[0] or 0)
             words = json.loads(self.rfile.read(size) or "[]")
-            at_once = not words or "background" in FLAWS
-            outcome = json.dumps((0, "Accepted.") if at_once else act(*words))
+            outcome = json.dumps(act(*words) if words else "healthy")
             self.wfile.write(f"HTTP/1.0 200 OK\r\n\r\n{outcome}".encode())
-            self.request.shutdown(_socket.SHUT_WR)
-            if words and at_once:
-                time.sleep(0.3)
-                act(*words)
 
     socketserver.ThreadingTCPServer.allow_reuse_address = True
     socketserver.ThreadingTCPServer(("127.0.0.1", int(port)), Handler).serve_forever()
