@@ -40,13 +40,15 @@ def render(page: Iterable[Block], room: int) -> str:
 
 
 def in_colour(page: Iterable[Block], console: "Console") -> str:
-    """As far as the console has any."""
     from rich.segment import Segment, Segments
 
+    if console.color_system is None:
+        return render(page, console.width)
     styles = {tone: console.get_style(style) for tone, style in _STYLES.items()}
     segments = []
     for line in _page(page, console.width):
-        segments += [*(Segment(piece.text, styles[piece.tone]) for piece in line), Segment.line()]
+        segments += [Segment(piece.text.expandtabs(), styles[piece.tone]) for piece in line]
+        segments.append(Segment.line())
     with console.capture() as styled:
         console.print(Segments(segments), crop=False)
     return styled.get()
