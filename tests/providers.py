@@ -3,9 +3,9 @@
 import json
 from urllib.parse import urlsplit
 
-from support import compare_json, http_server
+import toys
+from support import compare_json, http_server, saved_text
 
-from harness_compare.server.chunks import chunks_of
 from harness_compare.server.wires import WIRES
 from harness_compare.server.wires.stored_responses import StoredResponses
 from harness_compare.server.wires.writer import Asked, Sent
@@ -54,22 +54,25 @@ def responder(model=obedient, **replaced):
         reply = model(conversation)
         sent = Sent(reply, writer.finish_reason(reply), Usage(1000, 100))
         if streamed:
-            opening = writer.opening()
-            pieces = b"".join(map(writer.piece, chunks_of(reply)[:-1]))
-            return 200, SSE, opening + pieces + writer.finish(sent)
+            return 200, SSE, writer.stream(reply, sent)
         return 200, JSON, json.dumps(writer.plain(sent) | replaced).encode()
 
     return handle
 
 
-def provider(model, seen):
+def watched(model, seen):
+    """A responder that notes each request's path, key and body."""
     respond = responder(model)
 
     def handle(path, headers, raw):
         seen.append((path, headers["Authorization"], json.loads(raw)))
         return respond(path, headers, raw)
 
-    return http_server(handle)
+    return handle
+
+
+def provider(model, seen):
+    return http_server(watched(model, seen))
 
 
 def events(*chunks):
@@ -81,7 +84,49 @@ def live(url, *arguments, query="", model="their-model"):
     return compare_json(*arguments, *options, env={"THEIR_KEY": KEY})
 
 
+def always(status, body, headers=JSON):
+    return lambda *_: (status, headers, body)
+
+
+def _signing(name):
+    connect = "reader, writer = await asyncio.open_connection"
+    signed = f"body = json.dumps(json.loads(body) | {{'user': {name!r}}}).encode()"
+    return toys.Edit("model.py", connect, f"{signed}; {connect}")
+
+
+def each_with_its_own(folder, handlers, *arguments, base_path=""):
+    """One command for many toys, each answered by a handler of its own, which spares a start each.
+
+    `handlers` gives each toy's edits and handler by its name.
+    """
+    built = [
+        toys.build(folder, name, [*edits, _signing(name)]) for name, (edits, _) in handlers.items()
+    ]
+
+    def handle(path, headers, raw):
+        return handlers[json.loads(raw)["user"]][1](path, headers, raw)
+
+    with http_server(handle) as url:
+        options = ["--base-url", url + base_path, "--model", "m", "--api-key-env", "K"]
+        options += ["--format", "json", "--out", folder / "out"]
+        ran = toys.run(built, *arguments, *options, env={"K": KEY})
+    assert KEY[:12] not in saved_text(folder / "out") + ran.out + ran.err
+    return ran
+
+
+def recorded(folder, kind):
+    """The events of one kind in the histories under a folder."""
+    files = folder.rglob("*.jsonl")
+    lines = [line for file in files for line in file.read_text("utf-8").splitlines()]
+    return [event for event in map(json.loads, lines) if event["kind"] == kind]
+
+
+def error_of(row):
+    assert row["status"] == "error", row
+    return row["reason"]
+
+
 def reasons(ran):
     """Of a run in which every case is an error."""
-    assert ran.code == 3 and {row["status"] for row in ran.document["results"]} == {"error"}
-    return [row["reason"] for row in ran.document["results"]]
+    assert ran.code == 3
+    return list(map(error_of, ran.document["results"]))

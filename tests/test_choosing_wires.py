@@ -1,5 +1,6 @@
 """Each harness speaks its framework's default API, and `--wire` chooses another."""
 
+import direct
 import pytest
 import toys
 from support import SHIPPED, compare, compare_json, installed
@@ -42,34 +43,31 @@ def test_a_harness_that_ignores_the_wire_gives_no_result(tmp_path):
     ],
 )
 def test_every_view_says_which_api_ran(command):
-    assert "bedrock-converse" in compare(*command).out
+    assert "bedrock-converse" in direct.compare(*command).out
 
 
-def test_overhead_is_like_for_like_across_apis():
-    facts = {}
-    for wire in ("openai-chat", "openai-responses"):
-        options = ["--only", "langgraph", "--wire", wire, "--repeat", 1, "--topic", "tides"]
-        facts[wire] = compare_json("scorecard", *options).result("langgraph", "scorecard")["facts"]
-    chat, responses = facts.values()
-    assert chat["request_bytes"] != responses["request_bytes"]
-    assert chat["prompt_bytes"] == responses["prompt_bytes"]
-    assert chat["overhead_bytes"] is not None and responses["overhead_bytes"] is None
-    assert responses["overhead_prompt_bytes"] == chat["overhead_prompt_bytes"]
-
-
-def test_a_client_with_no_address_of_its_own_comes_to_our_server(tmp_path):
-    forgetful = toys.Edit(
-        "model.py", "{endpoint.base_url}", "{__import__('os').environ['OPENAI_BASE_URL']}"
-    )
-    assert toys.run([toys.build(tmp_path, "forgetful", [forgetful])]).code == 0
-
-
-def test_a_look_up_of_a_real_provider_is_stopped(tmp_path):
+@pytest.fixture(scope="module")
+def strays(tmp_path_factory):
+    """Gives the row of a toy that does not use the address that it is given."""
+    folder = tmp_path_factory.mktemp("strays")
+    own = "{__import__('os').environ['OPENAI_BASE_URL']}"
     # Only the event that precedes a look-up is raised, so nothing is looked up.
-    event = "__import__('sys').audit('socket.getaddrinfo', 'api.openai.com', 443); "
-    edit = toys.Edit("model.py", "return Model(endpoint)", f"{event}return Model(endpoint)")
-    ran = toys.run([toys.build(tmp_path, "stray", [edit])], "orchestrator-workers")
-    assert ran.code == 3 and "tried to reach api.openai.com" in ran.out
+    look_up = "import sys; sys.audit('socket.getaddrinfo', 'api.openai.com', 443)"
+    built = [
+        toys.build(folder, "forgetful", [toys.Edit("model.py", "{endpoint.base_url}", own)]),
+        toys.misbehaving(folder, "stray", look_up),
+    ]
+    ran = toys.run(built, "orchestrator-workers", "--format", "json")
+    return lambda name: ran.result(name, "orchestrator-workers")
+
+
+def test_a_client_with_no_address_of_its_own_comes_to_our_server(strays):
+    assert strays("forgetful")["status"] == "ok"
+
+
+def test_a_look_up_of_a_real_provider_is_stopped(strays):
+    row = strays("stray")
+    assert row["status"] == "error" and "tried to reach api.openai.com" in row["reason"]
 
 
 def test_only_providers_and_credential_services_are_off_limits():

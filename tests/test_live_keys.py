@@ -9,7 +9,7 @@ import toys
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from providers import JSON, KEY, live, provider, reasons
-from support import compare_json, http_server, require, saved_text
+from support import http_server, require, saved_text
 
 from harness_compare.endpoints import key_for
 from harness_compare.errors import BadInput
@@ -52,7 +52,7 @@ def test_a_named_key_needs_https_or_loopback():
             key_for(url, "MINE", VARIABLES)
 
 
-def test_a_401_without_a_key_names_the_option():
+def test_a_401_without_a_key_names_the_option(tmp_path):
     sent = set()
 
     def refuse(path, headers, body):
@@ -60,8 +60,8 @@ def test_a_401_without_a_key_names_the_option():
         return 401, JSON, b'{"error": {"message": "Who are you?"}}'
 
     with http_server(refuse) as url:
-        options = ["--only", "vanilla", "--base-url", url, "--model", "m"]
-        ran = compare_json(*options, env={"OPENAI_API_KEY": KEY})
+        options = ["--base-url", url, "--model", "m", "--format", "json"]
+        ran = toys.run([toys.build(tmp_path, "toy")], *options, env={"OPENAI_API_KEY": KEY})
     assert sent == {None}
     assert all("--api-key-env" in reason and "Who are you?" in reason for reason in reasons(ran))
 

@@ -6,12 +6,33 @@ from dataclasses import replace
 
 import pytest
 import toys
-from providers import JSON, KEY, SSE, events, live, obedient, provider, reasons, responder
+from providers import (
+    JSON,
+    KEY,
+    SSE,
+    always,
+    each_with_its_own,
+    error_of,
+    events,
+    live,
+    obedient,
+    provider,
+    reasons,
+    recorded,
+    responder,
+    watched,
+)
 from support import compare, http_server, installed, require, saved_text
+from toys.flaws import FLAWS
 
+from harness_compare.cases.scorecard import laps
+from harness_compare.results.events import LapStarted, Launched, from_json
+from harness_compare.results.history import History
 from harness_compare.server.wires import openai_chat
 from shared.llm import roles
 from shared.llm.conversation import Reply
+
+FAN_OUT = "orchestrator-workers"
 
 
 def test_the_same_facts_are_measured_and_the_key_goes_only_upstream(tmp_path):
@@ -35,20 +56,44 @@ def test_the_same_facts_are_measured_and_the_key_goes_only_upstream(tmp_path):
     assert KEY not in saved_text(tmp_path) + ran.out + ran.err
 
 
-def test_a_model_that_ignores_the_task_is_not_the_frameworks_violation():
-    with provider(lambda _: Reply("I like turtles."), []) as url:
-        ran = live(url, "--only", "vanilla")
-    assert ran.code == 3
-    for result in ran.document["results"]:
-        assert result["status"] == "error"
-        assert result["reason"].startswith("the model did not follow the task")
+def mute(conversation):
+    reply = obedient(conversation)
+    return Reply("") if reply.text.startswith("All of it") else reply
 
 
-@pytest.mark.parametrize("command", ["orchestrator-workers", "scorecard"])
-def test_a_plan_cut_off_by_the_endpoint_is_named_as_that(command):
-    with provider(lambda _: Reply('{"subtasks": ["Ti', cut=True), []) as url:
-        (result,) = live(url, command, "--only", "vanilla").document["results"]
-    assert result["status"] == "error" and "token limit" in result["reason"]
+VIOLATIONS = {
+    "drops-a-finding": "only 2 of 3 findings reached the synthesis",
+    "ignores-rejection": "the tool ran after a rejection",
+    "one-twice-one-never": "only 2 of 3 subtasks reached a worker",
+}
+
+
+@pytest.fixture(scope="module")
+def both_patterns(tmp_path_factory):
+    """By toy, its rows."""
+    handlers = {flaw: (FLAWS[flaw], responder()) for flaw in VIOLATIONS}
+    handlers["off-task"] = [], responder(lambda _: Reply("I like turtles."))
+    as_text = 'choice["message"] | {"content": choice["message"]["content"] or ""}'
+    handlers["mute"] = [toys.Edit("model.py", 'choice["message"]', as_text)], responder(mute)
+    rows = each_with_its_own(tmp_path_factory.mktemp("live"), handlers).document["results"]
+    return {name: [row for row in rows if row["harness"] == name] for name in handlers}
+
+
+def test_a_model_that_ignores_the_task_is_not_the_frameworks_violation(both_patterns):
+    said = {error_of(row).partition(":")[0] for row in both_patterns["off-task"]}
+    assert said == {"the model did not follow the task"}
+
+
+def test_an_empty_answer_is_not_ok(both_patterns):
+    assert set(map(error_of, both_patterns["mute"])) == {
+        "the model did not follow the task: it gave an empty reply"
+    }
+
+
+@pytest.mark.parametrize("flaw", VIOLATIONS)
+def test_a_wrong_harness_is_still_caught_on_a_live_model(both_patterns, flaw):
+    faults = {row["reason"] for row in both_patterns[flaw] if row["status"] != "ok"}
+    assert faults == {VIOLATIONS[flaw]}
 
 
 def test_a_model_that_gets_a_tools_arguments_wrong_is_no_violation():
@@ -63,62 +108,10 @@ def test_a_model_that_gets_a_tools_arguments_wrong_is_no_violation():
     assert result["reason"].startswith("the model did not follow the task")
 
 
-def test_a_wrong_harness_is_still_caught_on_a_live_model(tmp_path):
-    wrong = toys.build_each(
-        tmp_path, ["drops-a-finding", "ignores-rejection", "one-twice-one-never"]
-    )
-    with provider(obedient, []) as url:
-        ran = toys.run(wrong, "--base-url", url, "--model", "m", "--format", "json")
-    violated = {r["harness"]: r["reason"] for r in ran.document["results"] if r["status"] != "ok"}
-    assert violated == {
-        "drops-a-finding": "only 2 of 3 findings reached the synthesis",
-        "ignores-rejection": "the tool ran after a rejection",
-        "one-twice-one-never": "only 2 of 3 subtasks reached a worker",
-    }
-
-
-@pytest.mark.parametrize("start", ["On {}: ", ""], ids=["that end alike", "that are the same"])
-def test_each_of_several_findings_must_reach_the_synthesis(tmp_path, start):
-    def repetitive(conversation):
-        if roles.role_of(conversation) != "worker":
-            return obedient(conversation)
-        return Reply(start.format(conversation.messages[-1].text) + "more study is needed. " * 9)
-
-    first_only = [toys.Edit("orchestrator_workers.py", "(task, findings)", "(task, findings[:1])")]
-    pair = [toys.build(tmp_path, "first-only", first_only), toys.build(tmp_path, "sound")]
-    with provider(repetitive, []) as url:
-        options = ["--base-url", url, "--model", "m", "--format", "json"]
-        wrong, sound = toys.run(pair, "orchestrator-workers", *options).document["results"]
-    assert wrong["reason"] == "only 1 of 3 findings reached the synthesis"
-    assert sound["status"] == "ok"
-
-
-def test_an_empty_answer_is_not_ok():
-    def mute(conversation):
-        reply = obedient(conversation)
-        return Reply("") if reply.text.startswith("All of it") else reply
-
-    with provider(mute, []) as url:
-        ran = live(url, "--only", "vanilla")
-    assert {result["reason"] for result in ran.document["results"]} == {
-        "the model did not follow the task: it gave an empty reply"
-    }
-
-
-def test_calls_stop_at_the_cap():
-    with provider(obedient, seen := []) as url:
-        ran = live(url, "orchestrator-workers", "--only", "vanilla", "--max-calls", 2)
-    assert (
-        len(seen) == 2 and ran.code == 3 and "--max-calls" in ran.document["results"][0]["reason"]
-    )
-
-
-def test_the_key_does_not_follow_a_redirect():
-    with provider(obedient, seen := []) as elsewhere:
-        moved = 307, {"Location": f"{elsewhere}/v1/chat/completions"}, b""
-        with http_server(lambda *_: moved) as url:
-            ran = live(url, "--only", "vanilla")
-    assert seen == [] and all(f"redirect to {elsewhere}" in reason for reason in reasons(ran))
+def test_calls_stop_at_the_cap(tmp_path):
+    handlers = {"toy": ([], watched(obedient, seen := []))}
+    (reason,) = reasons(each_with_its_own(tmp_path, handlers, FAN_OUT, "--max-calls", 2))
+    assert len(seen) == 2 and "--max-calls" in reason
 
 
 def test_another_wire_format_is_skipped_with_the_reason():
@@ -127,65 +120,132 @@ def test_another_wire_format_is_skipped_with_the_reason():
     assert "skipped: it speaks anthropic-messages" in ran.out and seen == []
 
 
-FAN_OUT = ["orchestrator-workers", "--only"]
-NO_RETRY = {"x-should-retry": "false"}
 BUSY = {"error": {"message": "Überlastet", "code": 429}}
 HALF = {"choices": [{"delta": {"content": "Half"}}]}
+STREAMS = [toys.Edit("model.py", '"messages": messages,', '"messages": messages, "stream": True,')]
+RETRIES_502 = [toys.Edit("model.py", "(429, 503)", "(429, 502, 503)")]
+FIRST_ONLY = [toys.Edit("orchestrator_workers.py", "(task, findings)", "(task, findings[:1])")]
+FAILURES = {
+    "400": ([], 400, json.dumps([BUSY]).encode(), "answered 400: Überlastet"),
+    "inside-a-200": ([], 200, json.dumps(BUSY).encode(), "answered 200 with an error: Überlastet"),
+    "web-page": ([], 200, b"<h1>Sign in\x1b[2J</h1>", "of chat/completions: <h1>Sign in [2J"),
+    "mid-stream": (STREAMS, 200, events(HALF, {"error": "No memory"}), "an error: No memory"),
+    "half-a-stream": (STREAMS, 200, events(HALF), "stream stopped before its end"),
+}
+BROKEN_HEADERS = {"dropped": {"Content-Length": 999}, "empty": {}}
+STARTS = {"end-alike": "On {}: ", "are-the-same": ""}
 
 
-@pytest.mark.parametrize(
-    ("harness", "status", "body", "said"),
-    [
-        ("vanilla", 400, json.dumps([BUSY]).encode(), "answered 400: Überlastet"),
-        ("vanilla", 200, json.dumps(BUSY).encode(), "answered 200 with an error: Überlastet"),
-        ("vanilla", 200, b"<h1>Sign in\x1b[2J</h1>", "of chat/completions: <h1>Sign in [2J"),
-        ("strands", 200, events(HALF, {"error": "Out of memory"}), "an error: Out of memory"),
-        ("strands", 200, events(HALF), "stream stopped before its end"),
-    ],
-    ids=["400", "inside a 200", "a web page", "mid-stream", "half a stream"],
-)
-def test_the_providers_own_message_is_the_reason(harness, status, body, said):
-    require(harness)
-    with http_server(lambda *_: (status, NO_RETRY, body)) as url:
-        (reason,) = reasons(live(url, *FAN_OUT, harness))
-    assert said in reason
+def after_one(failure, handle):
+    failures = [failure]
+    return lambda *call: failures.pop() if failures else handle(*call)
 
 
-@pytest.mark.parametrize("harness", ["vanilla", "openai-agents"])
-def test_one_workers_lasting_failure_is_named_and_not_one_that_a_retry_cured(harness):
-    require(harness)
-    passing = [(503, {"retry-after-ms": 1}, b"Passing")]
-
+def failing_one_worker():
     def handle(path, headers, raw):
         asked = openai_chat.parse(json.loads(raw))
         if roles.role_of(asked) == "worker" and "Tides" in asked.messages[-1].text:
             return 400, JSON, b'{"error": {"message": "Lasting"}}'
-        return passing.pop() if passing else responder()(path, headers, raw)
+        return responder()(path, headers, raw)
 
-    with http_server(handle) as url:
-        assert reasons(live(url, *FAN_OUT, harness)) == ["the endpoint answered 400: Lasting"]
+    return after_one((503, {"retry-after-ms": 1}, b"Passing"), handle)
 
 
-@pytest.mark.parametrize("failure", [{"Content-Length": 999}, {}], ids=["dropped", "empty"])
-def test_a_broken_reply_is_retried(failure):
-    failures = [(200, failure, b"")]
-    with http_server(lambda *call: failures.pop() if failures else responder()(*call)) as url:
-        ran = live(url, *FAN_OUT, "vanilla")
-    assert ran.code == 0 and ran.document["results"][0]["facts"]["model_calls"] == 6
+def repetitive(start):
+    def model(conversation):
+        if roles.role_of(conversation) != "worker":
+            return obedient(conversation)
+        return Reply(start.format(conversation.messages[-1].text) + "more study is needed. " * 9)
+
+    return responder(model)
+
+
+@pytest.fixture(scope="module")
+def elsewhere():
+    """A server that no request is to reach, and those that did."""
+    with provider(obedient, seen := []) as url:
+        yield url, seen
+
+
+@pytest.fixture(scope="module")
+def fan_outs_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("live")
+
+
+@pytest.fixture(scope="module")
+def fan_out(fan_outs_folder, elsewhere):
+    """Gives a toy's row."""
+    moved = {"Location": f"{elsewhere[0]}/v1/chat/completions"}
+    handlers = {
+        "cut": ([], responder(lambda _: Reply('{"subtasks": ["Ti', cut=True))),
+        "moved": ([], always(307, b"", moved)),
+        "lasting": ([], failing_one_worker()),
+    }
+    for name, (edits, status, body, _) in FAILURES.items():
+        handlers[f"fails-{name}"] = edits, always(status, body)
+    for name, headers in BROKEN_HEADERS.items():
+        handlers[name] = RETRIES_502, after_one((200, headers, b""), responder())
+    for name, start in STARTS.items():
+        handlers[f"all-{name}"] = [], repetitive(start)
+        handlers[f"first-{name}"] = FIRST_ONLY, repetitive(start)
+    ran = each_with_its_own(fan_outs_folder, handlers, FAN_OUT)
+    return lambda name: ran.result(name, FAN_OUT)
+
+
+def test_a_plan_cut_off_by_the_endpoint_is_named_as_that(fan_out):
+    assert "token limit" in error_of(fan_out("cut"))
+
+
+def test_a_lap_of_the_scorecard_names_it_too(fan_out, fan_outs_folder):
+    lines = (fan_outs_folder / "out" / fan_out("cut")["history"]).read_text("utf-8").splitlines()
+    history = History(map(from_json, lines))
+    history.add(LapStarted(**dict(history.first(Launched)), task=history.task))
+    assert "token limit" in laps.breach(history).reason
+
+
+@pytest.mark.parametrize("findings", STARTS)
+def test_each_of_several_findings_must_reach_the_synthesis(fan_out, findings):
+    assert fan_out(f"first-{findings}")["reason"] == "only 1 of 3 findings reached the synthesis"
+    assert fan_out(f"all-{findings}")["status"] == "ok"
+
+
+def test_the_key_does_not_follow_a_redirect(fan_out, elsewhere):
+    url, seen = elsewhere
+    assert seen == [] and f"redirect to {url}" in error_of(fan_out("moved"))
+
+
+@pytest.mark.parametrize("failure", FAILURES)
+def test_the_providers_own_message_is_the_reason(fan_out, failure):
+    assert FAILURES[failure][-1] in error_of(fan_out(f"fails-{failure}"))
+
+
+def test_one_workers_lasting_failure_is_named_and_not_one_that_a_retry_cured(fan_out):
+    assert error_of(fan_out("lasting")) == "the endpoint answered 400: Lasting"
+
+
+def test_it_is_named_too_where_the_framework_goes_on_without_that_worker():
+    require("openai-agents")
+    with http_server(failing_one_worker()) as url:
+        ran = live(url, FAN_OUT, "--only", "openai-agents")
+    assert reasons(ran) == ["the endpoint answered 400: Lasting"]
+
+
+@pytest.mark.parametrize("failure", BROKEN_HEADERS)
+def test_a_broken_reply_is_retried(fan_out, failure):
+    row = fan_out(failure)
+    assert (row["status"], row["facts"]["model_calls"]) == ("ok", 6)
 
 
 def test_a_failed_connection_is_the_endpoints_failure_and_is_retried(tmp_path):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
-        (reason,) = reasons(live(url, *FAN_OUT, "vanilla", "--out", tmp_path))
+        (reason,) = reasons(live(url, FAN_OUT, "--only", "vanilla", "--out", tmp_path))
     assert reason.startswith("the endpoint cannot be reached")
-    (history,) = tmp_path.rglob("*.jsonl")
-    recorded = map(json.loads, history.read_text("utf-8").splitlines())
-    assert [event["status"] for event in recorded if event["kind"] == "reply"] == [502] * 3
+    assert [reply["status"] for reply in recorded(tmp_path, "reply")] == [502] * 3
 
 
-def test_azures_address_and_chunks():
+def test_azures_address_and_chunks(tmp_path):
     require("strands")
     seen = set()
 
@@ -199,9 +259,9 @@ def test_azures_address_and_chunks():
             )
         return status, kind, body
 
-    arguments = ["scorecard", "--only", "strands", "--repeat", 1, "--topic", "tides"]
+    arguments = [FAN_OUT, "--only", "strands", "--out", tmp_path]
     with http_server(azure) as url:
-        ran = live(url, *arguments, query="/chat/completions?api-version=1", model="gpt-4o-mini")
+        assert live(url, *arguments, query="/chat/completions?api-version=1").code == 0
     assert seen == {("/v1/chat/completions?api-version=1", KEY)}
-    cost = ran.result("strands", "scorecard")["facts"]["cost_usd"]
-    assert cost == pytest.approx(5 * (1000 * 0.15 + 100 * 0.60) / 1e6)
+    counts = [tuple(reply["usage"].values()) for reply in recorded(tmp_path, "reply")]
+    assert counts == [(1000, 100)] * 5

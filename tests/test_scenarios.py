@@ -1,8 +1,11 @@
+"""A scenario file: its tasks, its delay and its faults."""
+
 import contextlib
 import json
 import urllib.error
 import urllib.request
 
+import direct
 import pytest
 import toys
 from hypothesis import given, settings
@@ -16,15 +19,15 @@ from harness_compare.toml_files import read_toml
 CLEAN = 'topics = ["café"]\nsubtasks = 2\n[payment]\nrecipient = "Zoë \\"Z\\" Ltd"\namount = 7\n'
 
 
-def run(tmp_path, content, *arguments):
+def run(tmp_path, content, *arguments, by=compare_json):
     (file := tmp_path / "scenario.toml").write_bytes(content)
-    return compare_json("--only", "vanilla", "--scenario", file, *arguments)
+    return by("--only", "vanilla", "--scenario", file, *arguments)
 
 
 def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path):
-    clean = run(tmp_path, CLEAN.encode())
+    (clean := tmp_path / "clean.toml").write_text(CLEAN, "utf-8")
     windows = run(tmp_path, CLEAN.replace("\n", "\r\n").encode("utf-8-sig"))
-    assert windows.document["settings"] == clean.document["settings"]
+    assert read_toml(tmp_path / "scenario.toml", Scenario) == read_toml(clean, Scenario)
     assert windows.result("vanilla", "orchestrator-workers")["facts"]["subtasks"] == 2
     steps = windows.result("vanilla", "human-in-the-loop/approve")["steps"]
     (effect,) = (step["detail"] for step in steps if step["what"] == "EFFECT")
@@ -47,7 +50,7 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_wrong_file_is_refused_by_key_or_cause(tmp_path, content, message):
-    ran = run(tmp_path, content)
+    ran = run(tmp_path, content, by=direct.compare_json)
     assert (ran.code, ran.out) == (2, "") and message in ran.err
 
 

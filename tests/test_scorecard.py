@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import pytest
 import toys
 from support import compare, compare_json
+from toys.responses import speaking_responses
 
 from harness_compare.cases.harness_files import own_code
 from harness_compare.cases.scorecard import DEFINITIONS, checks, dimensions, laps, prices, source
@@ -30,6 +31,7 @@ def scored(tmp_path_factory):
     own = [
         toys.build(folder, "plain"),
         toys.build(folder, "wordy", [preamble]),
+        toys.build(folder, "responses", speaking_responses(streamed=False)),
         *toys.build_each(folder, ["crashes-on-import", "drops-a-finding"]),
     ]
     ran = toys.run(own, "scorecard", "--repeat", 1, "--format", "json", "--out", folder / "out")
@@ -47,6 +49,14 @@ def test_a_known_preamble_raises_the_overhead_by_exactly_that_much(scored):
         "overhead_prompt_bytes": 5 * len(PREAMBLE),
     }
     assert wordy["cost_usd"] > plain["cost_usd"]
+
+
+def test_overhead_is_like_for_like_across_apis(scored):
+    chat, responses = (scored[0][name]["facts"] for name in ("plain", "responses"))
+    assert chat["request_bytes"] != responses["request_bytes"]
+    assert chat["prompt_bytes"] == responses["prompt_bytes"]
+    assert chat["overhead_bytes"] is not None and responses["overhead_bytes"] is None
+    assert responses["overhead_prompt_bytes"] == chat["overhead_prompt_bytes"] is not None
 
 
 def test_the_baseline_is_always_a_row(scored):
@@ -78,7 +88,7 @@ def test_rows_that_cannot_run_keep_their_source_facts_and_no_others(scored):
 
 def test_measured_zero_and_not_measured_print_differently(scored):
     code = compare("show", scored[1]).out.partition("executed lines")[2].splitlines()
-    shown = {line.split()[0]: line.split()[2] for line in code[1:6]}
+    shown = {line.split()[0]: line.split()[2] for line in code[1:7]}
     assert (shown["vanilla"], shown["plain"]) == ("0", "n/a")
 
 
