@@ -16,6 +16,9 @@ class Event(BaseModel):
     t: float = 0
     trial: str = ""
 
+    # No event validates an assignment, and Pydantic's way round costs 5% of a model call.
+    __setattr__ = object.__setattr__
+
     def __init_subclass__(cls, kind: str = "") -> None:
         if kind:
             cls.kind, KINDS[kind] = kind, cls
