@@ -11,7 +11,7 @@ from harness_compare.errors import BadInput
 from harness_compare.scenario import Scenario
 
 if TYPE_CHECKING:
-    from harness_compare.server.live import LiveModel
+    from harness_compare.server.live.model import LiveModel
 
 _OPENAI_HOST = "api.openai.com"
 
@@ -41,8 +41,8 @@ def live_model(
     if "@" in address.netloc:
         raise BadInput("--base-url takes no password. Name the key's variable with --api-key-env.")
     key = key_for(address.geturl(), api_key_env, os.environ)
-    from harness_compare.server.live import LiveModel
-    from harness_compare.server.upstream import Upstream
+    from harness_compare.server.live.model import LiveModel
+    from harness_compare.server.live.upstream import Upstream
 
     root = address._replace(path=re.sub(r"(/chat/completions|/responses)?/*$", "", address.path))
     return LiveModel(Upstream(root.geturl(), key), model, max_calls)

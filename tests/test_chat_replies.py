@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness_compare.results.events import Response
-from harness_compare.server import chat_replies, event_stream, provider_errors
-from harness_compare.server.upstream import UpstreamFailure
+from harness_compare.server.live import chat_replies, event_stream, provider_errors
+from harness_compare.server.live.upstream import UpstreamFailure
 from shared.contract import Usage
 from shared.llm.conversation import ToolCall
 

@@ -88,6 +88,14 @@ def test_a_json_text_is_the_structured_answer(fake_llm, client):
     assert answer.choices[0].message.content == '{"n": 7}'
 
 
+def test_a_schema_that_cannot_be_filled_is_refused_and_uses_up_no_text(fake_llm, client):
+    fake_llm.say("a").say("b")
+    shape = {"type": "json_schema", "json_schema": {"name": "s", "schema": {"$ref": "#/absent"}}}
+    with pytest.raises(openai.BadRequestError, match="malformed"):
+        client.chat.completions.create(model="m", messages=HELLO, response_format=shape)
+    assert run(client) == ["a"]
+
+
 def test_requests_that_overlap_get_a_text_each(fake_llm):
     client = anthropic.AsyncAnthropic()
 

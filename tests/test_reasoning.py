@@ -1,7 +1,6 @@
 """Each API's rule on reasoning, with its official client, and the probe that judges by it."""
 
 import json
-import os
 import sys
 from contextlib import closing
 
@@ -9,6 +8,7 @@ import pytest
 import toys
 from loopback import running_server
 from official_clients import CLIENTS, bedrock_sdk, gemini_sdk
+from official_clients.common import clear_settings
 from support import compare
 from toys.edits import gate, model
 from toys.responses import speaking_responses
@@ -67,11 +67,7 @@ class Talk:
 @pytest.fixture(scope="module")
 def server():
     with pytest.MonkeyPatch.context() as patch, running_server() as server:
-        for name in list(os.environ):
-            if name.startswith(("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AWS_")):
-                patch.delenv(name)
-        for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
-            patch.setenv(name, os.devnull)
+        clear_settings(patch)
         yield server
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from providers import KEY, responder
 
 from harness_compare.results.events import Response
-from harness_compare.server import event_stream, responses_replies
+from harness_compare.server.live import event_stream, responses_replies
+from harness_compare.server.live.upstream import UpstreamFailure
 from harness_compare.server.redaction import Redactor
-from harness_compare.server.upstream import UpstreamFailure
 from harness_compare.server.wires import stored_responses
 from shared.contract import Usage
 from shared.llm.conversation import Reply, ToolCall

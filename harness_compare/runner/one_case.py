@@ -18,7 +18,7 @@ from harness_compare.runner.recording import Recording
 from harness_compare.runner.settings import Settings
 from harness_compare.runner.slots import Capacity
 from harness_compare.runner.trial import Trial
-from harness_compare.server.scripting import scripted
+from harness_compare.server.scenario_faults import scripted
 from harness_compare.server.session import Serve
 
 # A trial that has rested this long is waiting, and its core can go to another.

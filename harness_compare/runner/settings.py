@@ -12,7 +12,7 @@ from harness_compare.scenario import Scenario
 from shared.contract import Decision, Endpoint, PendingCall
 
 if TYPE_CHECKING:
-    from harness_compare.server.live import LiveModel
+    from harness_compare.server.live.model import LiveModel
 
 _RELAYED = ("openai-chat", "openai-responses")
 

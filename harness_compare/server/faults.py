@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from harness_compare.results.events import Response
-from harness_compare.server.chunks import Arguments, Chunk, Garbage, chunks_of, in_halves
+from harness_compare.server.chunks import Arguments, Chunk, Finish, Garbage, in_halves, pieces_of
 from harness_compare.server.wires.wire import Body
 from harness_compare.server.wires.wire import HttpError as HttpError
 from shared.llm.conversation import Conversation, Reply
@@ -103,6 +103,5 @@ def garbled(reply: Reply) -> Chunked:
 
 def interleaved(reply: Reply) -> Chunked:
     """Every tool call is begun before any is complete."""
-    *pieces, finish = chunks_of(reply)
-    pieces.sort(key=lambda piece: isinstance(piece, Arguments) and piece.last)
-    return chunked([*pieces, finish])
+    pieces = sorted(pieces_of(reply), key=lambda piece: isinstance(piece, Arguments) and piece.last)
+    return chunked([*pieces, Finish(reply.cut)])

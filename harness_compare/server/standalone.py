@@ -8,110 +8,37 @@ import re
 import shlex
 import socket
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Any
 
 from aiohttp import web
-from pydantic import Field
 from pydantic_core import from_json
 
-from harness_compare import agent_file
-from harness_compare.agent_file import MAX_CALLS, AgentFile, fill
-from harness_compare.errors import BadInput, did_you_mean
+from harness_compare.agent_file import AgentFile, fill
+from harness_compare.errors import BadInput
 from harness_compare.results import events
 from harness_compare.results.history import Call
-from harness_compare.results.plan import Wanted
 from harness_compare.scenario import Scenario
 from harness_compare.server import effects, stand_in
 from harness_compare.server.broadcast import Broadcast
 from harness_compare.server.faults import Answer, ModelCall
 from harness_compare.server.listening import listening
 from harness_compare.server.loopback import HOST, serving
+from harness_compare.server.player import Player, SentScript
 from harness_compare.server.routes import Route, Visit
-from harness_compare.server.script import Script
-from harness_compare.server.scripting import Armed, fire, spoil
-from harness_compare.server.session import STOCK_TEXT, Session, open_to_all
-from harness_compare.server.valid_values import fill_validly
+from harness_compare.server.scenario_faults import Armed, fire, spoil
+from harness_compare.server.session import Session, open_to_all
 from harness_compare.server.wires import WIRES, variables, whole_object
 from harness_compare.server.wires.stored_responses import StoredResponses
+from harness_compare.server.wires.wire import refusal
 from harness_compare.toml_files import validated
-from shared.llm import markers, responder
-from shared.llm.conversation import Conversation, Reply, Schema, ToolCall, check_tool_calls
+from shared.llm import markers
+from shared.llm.conversation import BadRequest, Reply, ToolCall, check_tool_calls
 
 KEPT = 1000
 """Of requests, and of effects, this many of the latest."""
 Say = Callable[[str], None]
-
-
-class TimedCall(agent_file.Call):
-    turn: Annotated[int, Field(ge=0)] | None = None
-    """It comes before the text at this place. With none, it comes before any."""
-
-
-class SentScript(AgentFile):
-    calls: Annotated[list[TimedCall], Field(max_length=MAX_CALLS)] = []  # type: ignore[assignment]
-
-
-class Player:
-    """A script, and how far it has got."""
-
-    def __init__(self, file: AgentFile) -> None:
-        self.file = AgentFile()
-        self.armed: list[Armed] = []
-        self.said = 0
-        self._script = Script()
-        self._offered: set[str] = set()
-        self._passed_over: set[str] = set()
-        self.grow(file)
-
-    def grow(self, file: AgentFile) -> bool:
-        """Plays on with this script, if it only adds to the present one."""
-        for key in ("calls", "texts", "faults"):
-            if getattr(file, key)[: len(present := getattr(self.file, key))] != present:
-                return False
-        self.armed += map(Armed, file.faults[len(self.armed) :])
-        self.file = file
-        return True
-
-    def next_call(self, call: ModelCall) -> Reply | None:
-        turns = [each.turn if isinstance(each, TimedCall) else None for each in self.file.calls]
-        # The last turn is repeated, and calls after the last text are a turn of their own.
-        now = min(self.said, max([len(self.file.texts) - 1, 0, *filter(None, turns)]))
-        # Those of other turns go nameless, since `Script` knows a call by its place.
-        self._script.calls = due = [
-            Wanted(tool=each.tool if turn in (None, now) else "", arguments=each.arguments)
-            for each, turn in zip(self.file.calls, turns, strict=True)
-        ]
-        self._offered.update(tool.name for tool in call.conversation.tools)
-        reply = self._script(call)
-        assert isinstance(reply, Reply)
-        if any(each.is_called_by(made.name) for each in due for made in reply.tool_calls):
-            return reply
-        self._passed_over.update(each.tool for each in due if each.tool)
-        return None
-
-    def next_text(self, conversation: Conversation) -> Reply:
-        texts = self.file.texts or [STOCK_TEXT]
-        text = texts[min(self.said, len(texts) - 1)]
-        return responder.say(conversation._replace(must_call=False), text, _as_given)
-
-    def advance(self) -> None:
-        self.said = min(self.said + 1, len(self.file.texts))
-
-    @property
-    def mistakes(self) -> list[str]:
-        return [
-            f"The script calls {tool!r}, which no request has offered."
-            f"{did_you_mean(tool, self._offered)}"
-            for tool in sorted(self._passed_over)
-            if not any(map(Wanted(tool=tool).is_called_by, self._offered))
-        ]
-
-
-def _as_given(schema: Schema, text: str, items: Sequence[str]) -> Any:
-    """A text that is a JSON object is the structured answer itself, even one that does not fit."""
-    return fill_validly(schema, text, items) if (given := whole_object(text)) is None else given
 
 
 class Fake:
@@ -131,6 +58,7 @@ class Fake:
         self.session.stored = StoredResponses()
 
     def _draft(self, call: ModelCall) -> Answer:
+        """A script plays later, so that a request which the provider refuses uses none of it."""
         if not self._player:
             return open_to_all(call)
         check_tool_calls(call.conversation)
@@ -144,18 +72,15 @@ class Fake:
             return answer
         if not player:
             return spoil(answer, fault) if (fault := fire(armed, call, answer)) else answer
-        # Nothing waits from here on, so requests that overlap get a text each.
-        asked = player.next_call(call)
-        reply = asked or player.next_text(call.conversation)
-        fault = fire([*player.armed, *armed], call, reply)
-        # A spoiled text is left for the retry. An interleaved one arrives whole.
-        if not asked and (not fault or fault.kind == "interleaved-stream"):
-            player.advance()
+        try:
+            answer = player.answer(call, armed)
+        except BadRequest as error:
+            answer = refusal(error)
         for mistake in player.mistakes:
             if mistake not in self._warned:
                 self._warned.add(mistake)
                 self._log(mistake)
-        return spoil(reply, fault) if fault else reply
+        return answer
 
     def _log(self, line: str) -> None:
         # A client's newline must not pass for a line of ours, nor a closed log fail its call.

@@ -1,1 +1,1 @@
-"""The fake LLM: one responder, one module per wire format, and the loopback server."""
+"""The built-in model: it tells who is asking, and words a reply that holds markers."""

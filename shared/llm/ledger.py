@@ -52,8 +52,7 @@ def answer(conversation: Conversation, secret: str) -> str | None:
 
 def _work(conversation: Conversation, secret: str) -> _Work:
     if roles.role_of(conversation) == "supervisor":
-        request = " ".join(f"{sentence}." for sentence in wording.instructions(conversation))
-        steps = {request: markers.make("report", 1, secret)}
+        steps = {wording.restated(conversation): markers.make("report", 1, secret)}
         return _Work(prompts.CLERK_NAME, steps, wording.report(conversation.text, secret))
     steps = {
         subtask: markers.make("finding", markers.number(marker), secret)

@@ -42,8 +42,7 @@ def respond_to(asker: roles.Asker, conversation: Conversation, secret: str) -> R
         case "clerk" if may_call and (not turn.has_acted or turn.was_just_handed_over):
             return turn.call(list(wording.instructions(conversation).values()))
         case "supervisor" if may_call and not turn.has_acted:
-            request = " ".join(f"{sentence}." for sentence in wording.instructions(conversation))
-            return turn.delegate(prompts.CLERK_NAME, [request])
+            return turn.delegate(prompts.CLERK_NAME, [wording.restated(conversation)])
         case "clerk" | "supervisor":
             return turn.say(wording.report(conversation.text, secret))
         case "assistant":

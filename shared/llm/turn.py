@@ -77,7 +77,7 @@ class Turn:
     def say(self, text: str, items: Sequence[str] = ()) -> Reply:
         if self.conversation.tools and (tool := self._tool_to_answer_with()):
             arguments = self.fill({"type": "object", **tool.parameters}, text, items)
-            return Reply(tool_calls=(self._call_of(tool, arguments),))
+            return Reply(tool_calls=(tool_call(tool.name, json.dumps(arguments)),))
         if schema := self.conversation.response_schema:
             return Reply(json.dumps(self.fill(schema, text, items)))
         if self.conversation.wants_json and not text.startswith("{"):
@@ -90,11 +90,8 @@ class Turn:
             if (tool := self.conversation.tool(name)) is None:
                 raise BadRequest(f"the request offers no tool named {name}")
             if tool in allowed:
-                calls.append(self._call_of(tool, arguments))
+                calls.append(tool_call(tool.name, json.dumps(arguments)))
         return Reply(tool_calls=tuple(calls)) if calls else self.say("The tool is not allowed.")
-
-    def _call_of(self, tool: Tool, arguments: object) -> ToolCall:
-        return tool_call(tool.name, json.dumps(arguments))
 
     def _tool_to_answer_with(self) -> Tool | None:
         tools = self.conversation.callable_tools

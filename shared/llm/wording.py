@@ -1,4 +1,4 @@
-"""What the fake reads from a task, and what it says in a fan-out."""
+"""What the fake reads from a task, and the sentences that it answers with."""
 
 import json
 import re
@@ -49,6 +49,11 @@ def instructions(conversation: Conversation) -> dict[str, tuple[str, dict[str, A
     if not asked:
         raise BadRequest("the request holds no payment instruction")
     return asked
+
+
+def restated(conversation: Conversation) -> str:
+    """The payment task, as a supervisor hands it on."""
+    return " ".join(f"{sentence}." for sentence in instructions(conversation))
 
 
 def report(heard: str, secret: str, turn: int = 1) -> str:

@@ -1,4 +1,5 @@
 import json
+import os
 import ssl
 from dataclasses import dataclass
 
@@ -36,6 +37,16 @@ class Failure:
     message: str
     kind: str
     retry_after: float | None
+
+
+def clear_settings(patch):
+    """So that no SDK reads the user's own keys, addresses or files."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AWS_")):
+            patch.delenv(name)
+    patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
+        patch.setenv(name, os.devnull)
 
 
 def connect(sdk, kind, base_url):

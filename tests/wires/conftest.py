@@ -1,12 +1,12 @@
 """A session at the fake LLM, and an official client for each wire, plain and streamed."""
 
-import os
 import queue
 from contextlib import closing
 
 import pytest
 from loopback import running_server
 from official_clients import CLIENTS
+from official_clients.common import clear_settings
 
 from harness_compare.results import events
 from harness_compare.results.history import History
@@ -46,12 +46,7 @@ def server():
 
 @pytest.fixture
 def run(server, monkeypatch):
-    for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AWS_")):
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
-        monkeypatch.setenv(name, os.devnull)
+    clear_settings(monkeypatch)
     run = Run()
     with server.open(run.session) as run.url:
         yield run

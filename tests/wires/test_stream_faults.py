@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 
 import pytest
 from loopback import opened, post
@@ -9,9 +10,9 @@ from wire_support import PAY, PAYMENT, SYNTHESIZE, addressed, ask, messages_in, 
 
 from harness_compare.scenario import Scenario
 from harness_compare.server import faults
-from harness_compare.server.chunks import Arguments, CallStart, Finish, Text
+from harness_compare.server.chunks import Arguments, CallStart, Finish, Text, chunks_of
 from harness_compare.server.faults import Chunked, Dropped, Unfinished, cut_short
-from harness_compare.server.scripting import scripted
+from harness_compare.server.scenario_faults import scripted
 from shared.llm.conversation import Reply, ToolCall
 
 HALVES = Reply("early-later-")
@@ -98,6 +99,17 @@ def test_interleaved_calls_take_turns(run, wire, streamed):
     _, content_type, body = post(run.url, *addressed(wire, streamed, PAY))
     deltas = [chunk["choices"][0]["delta"] for chunk in messages_in(content_type, body)]
     assert [call["index"] for d in deltas for call in d.get("tool_calls", [])] == [0, 0, 1, 1, 0, 1]
+
+
+def test_a_stream_in_one_write_has_the_events_of_one_that_is_sent_in_pieces(run, wire):
+    def heard(change):
+        run.answer_with(lambda _: change(Reply("Two calls.", (BROKEN, ToolCall("c2", "f", "{}")))))
+        with opened(run.url, *addressed(wire, streamed=True)) as response:
+            said = json.dumps(messages_in(response.getheader("Content-Type"), response.read()))
+        same = re.sub(r"[0-9a-f]{10,}", "an id or a time", said)
+        return same, response.chunked, run.last.reply.model_dump(exclude={"call"})
+
+    assert heard(lambda reply: reply) == heard(lambda reply: faults.chunked(chunks_of(reply)))
 
 
 def test_a_fault_can_write_the_chunks_itself(api, run):

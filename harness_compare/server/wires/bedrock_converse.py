@@ -6,7 +6,7 @@ from typing import Annotated, Any, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from harness_compare.server.wires import claude_thinking, event_stream, rules
+from harness_compare.server.wires import aws_frames, claude_thinking, rules
 from harness_compare.server.wires.turns import Content, Speaker, as_messages
 from harness_compare.server.wires.wire import (
     DUMMY_KEY,
@@ -196,7 +196,7 @@ def _check_blocks(place: str, role: str, blocks: list[Body]) -> None:
 
 
 class _Writer(Writer):
-    STREAM_TYPE = event_stream.CONTENT_TYPE
+    STREAM_TYPE = aws_frames.CONTENT_TYPE
     DELTA_EVENT = "contentBlockDelta"
 
     def carried(self, reply: Reply) -> Reply:
@@ -250,7 +250,7 @@ class _Writer(Writer):
         yield "metadata", _metadata(sent)
 
     def frame(self, name: str, data: bytes) -> bytes:
-        return event_stream.message(name, data)
+        return aws_frames.message(name, data)
 
 
 def _metadata(sent: Sent) -> Body:

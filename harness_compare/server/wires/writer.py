@@ -53,6 +53,7 @@ class Writer(ABC):
     DELTA_EVENT = ""
     """The name of the event that carries text."""
     choices = 1
+    """How many copies of the reply were asked for."""
 
     def __init__(self, asked: Asked) -> None:
         self.asked = asked

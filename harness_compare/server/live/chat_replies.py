@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from harness_compare.results.events import Response
-from harness_compare.server.provider_errors import FILTERED, STOPPED_EARLY, raise_if_error
-from harness_compare.server.provider_usage import note_usage
-from harness_compare.server.upstream import UpstreamFailure
+from harness_compare.server.live.provider_errors import FILTERED, STOPPED_EARLY, raise_if_error
+from harness_compare.server.live.provider_usage import note_usage
+from harness_compare.server.live.upstream import UpstreamFailure
 from harness_compare.server.wires import openai_chat
 from harness_compare.server.wires.wire import Body
 from shared.llm.conversation import ToolCall

@@ -10,9 +10,15 @@ from aiohttp import web
 from pydantic_core import from_json
 
 from harness_compare.results.events import Response
-from harness_compare.server import chat_replies, event_stream, provider_errors, responses_replies
 from harness_compare.server.faults import HttpError, Keep, ModelCall, Relayed
-from harness_compare.server.upstream import Received, Upstream, UpstreamFailure
+from harness_compare.server.live import (
+    chat_replies,
+    event_stream,
+    provider_errors,
+    responses_replies,
+)
+from harness_compare.server.live.upstream import Received, Upstream, UpstreamFailure
+from harness_compare.server.sending import error_response
 from harness_compare.server.wires import openai_chat
 from harness_compare.server.wires.wire import Body
 
@@ -66,8 +72,7 @@ class LiveModel:
                 response = self._pass_error(received, outcome)
         except UpstreamFailure as failure:
             message = self._note_error(outcome, failure.status, str(failure))
-            error, _ = openai_chat.WIRE.error(HttpError(failure.status, message))
-            response = web.json_response(error, status=failure.status)
+            response = error_response(openai_chat.WIRE, HttpError(failure.status, message))
         response.headers.update(received.retry_headers if received else {})
         return response
 
@@ -136,4 +141,4 @@ def _split_stream(reader: Reader, body: Body, text: str) -> tuple[list[Any], boo
 
 def _refuse(outcome: Response, why: str) -> web.Response:
     outcome.status, outcome.refused = 400, why
-    return web.json_response(openai_chat.WIRE.error(HttpError(400, why))[0], status=400)
+    return error_response(openai_chat.WIRE, HttpError(400, why))

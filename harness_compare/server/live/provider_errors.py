@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from pydantic_core import from_json, to_json
 
-from harness_compare.server.upstream import UpstreamFailure
+from harness_compare.server.live.upstream import UpstreamFailure
 
 FILTERED = "the endpoint's content filter stopped the reply"
 STOPPED_EARLY = "the endpoint's stream stopped before its end"
