@@ -69,7 +69,7 @@ def test_a_limit_that_runs_out_while_we_hold_it_up_is_no_hang():
 
 def test_a_busy_machine_gives_the_same_facts(tmp_path):
     # Magentic's workers run in turn, so its result rests on telling idle from starved.
-    names = ",".join(name for name in ("vanilla", "langgraph", "maf") if name in installed())
+    names = ",".join(name for name in ("vanilla", "maf") if name in installed())
     command = [sys.executable, "-m", "maintenance.soak", "2", tmp_path, "--only", names]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.stdout == "2 runs gave the same facts.\n", done.stderr

@@ -6,32 +6,35 @@ from genai_prices import data_snapshot
 from providers import live, responder
 from support import compare, http_server
 
-from harness_compare.cases.scorecard import prices
+from harness_compare.cases.scorecard import dimensions, prices
+from harness_compare.cases.scorecard.footprint import NotMeasured
+from harness_compare.results import events
+from harness_compare.results.history import History
 from shared.contract import Usage
 
 MILLION_IN = Usage(1_000_000, 0)
 COUNTS = {"prompt_tokens": 1000, "completion_tokens": 100}
 
 
-@pytest.mark.parametrize(
-    ("model", "usage", "microdollars_a_call"),
-    [
-        (
-            "gpt-4o-mini",
-            COUNTS | {"prompt_tokens_details": {"cached_tokens": 800}},
-            200 * 0.15 + 800 * 0.075 + 100 * 0.60,
-        ),
-        ("gpt-4o-mini", {"prompt_tokens": 1000, "completion_tokens": None}, None),
-    ],
-    ids=["cached tokens", "partial counts"],
-)
-def test_the_scorecard_uses_the_providers_token_counts(model, usage, microdollars_a_call):
+def test_the_scorecard_uses_the_providers_token_counts():
     arguments = ["scorecard", "--only", "vanilla", "--repeat", 1, "--topic", "tides"]
+    usage = COUNTS | {"prompt_tokens_details": {"cached_tokens": 800}}
     with http_server(responder(usage=usage)) as url:
-        row = live(url, *arguments, model=model).result("vanilla", "scorecard")
+        row = live(url, *arguments, model="gpt-4o-mini").result("vanilla", "scorecard")
     assert row["status"] == "ok"
-    expected = microdollars_a_call and pytest.approx(5 * microdollars_a_call / 1e6)
-    assert row["facts"]["cost_usd"] == expected
+    microdollars_a_call = 200 * 0.15 + 800 * 0.075 + 100 * 0.60
+    assert row["facts"]["cost_usd"] == pytest.approx(5 * microdollars_a_call / 1e6)
+
+
+def test_partial_token_counts_give_no_cost(tmp_path):
+    with http_server(responder(usage=COUNTS | {"completion_tokens": None})) as url:
+        ran = live(url, "orchestrator-workers", "--only", "vanilla", "--out", tmp_path)
+    (row,) = ran.document["results"]
+    lines = (tmp_path / row["history"]).read_text("utf-8").splitlines()
+    cost_usd = dimensions.of_one_task("gpt-4o-mini")["cost_usd"]
+    assert row["status"] == "ok"
+    with pytest.raises(NotMeasured, match="token counts are missing"):
+        cost_usd(History(map(events.from_json, lines)))
 
 
 def test_names_with_colons():
