@@ -148,31 +148,15 @@ def test_a_remedy_that_breaks_the_contract_earns_no_yes(tmp_path):
         assert "fails human-in-the-loop/approve" in ran.result(name, f"probe/{PARALLEL}")["verdict"]
 
 
-def test_a_shared_helper_does_not_carry_the_plain_forms_answers_over(tmp_path):
-    edits = remedies(TWO_CURES, mixed=f"{SERIAL} | {CATCHING}")
-    ran = toys.run(
-        [toys.build(tmp_path, "toy", [*CURABLE, *edits])], "probe", RESUMES, "--format", "json"
-    )
-    assert ran.result("toy+mixed", f"probe/{RESUMES}")["status"] == "skipped"
-
-
-def test_a_remedy_of_one_capability_answers_its_own_probe_and_no_other_of_the_pattern(tmp_path):
+def test_a_remedy_answers_only_for_the_entry_points_that_it_replaces(tmp_path):
+    # A helper that it shares with the plain form does not carry that form's answers over.
+    mixed = [*CURABLE, *remedies(TWO_CURES, mixed=f"{SERIAL} | {CATCHING}")]
     code = "from .capabilities import start_fan_out\nagain = lambda *given: start_fan_out(*given)"
-    toy = toys.build(
-        tmp_path, "toy", remedies(code, resumes="{'capabilities.resume_fan_out': again}")
-    )
-    ran = toys.run([toy], "probe", RESUMES, PARALLEL, "--format", "json")
-    assert (ran.code, answers(ran, "toy+resumes")) == (0, {PARALLEL: None, RESUMES: True})
-
-
-def test_importing_a_remedy_changes_no_other_configuration(tmp_path):
-    edits = remedies(
-        "from . import model\nmodel.ATTEMPTS = 3", leaks="{'model.make_model': model.Model}"
-    )
-    ran = toys.run(
-        [toys.build(tmp_path, "toy", [NO_RETRY, *edits])], "probe", RETRIES, "--format", "json"
-    )
-    assert (answers(ran, "toy"), answers(ran, "toy+leaks")) == ({RETRIES: False}, {RETRIES: True})
+    narrow = remedies(code, resumes="{'capabilities.resume_fan_out': again}")
+    built = [toys.build(tmp_path, "wide", mixed), toys.build(tmp_path, "narrow", narrow)]
+    ran = toys.run(built, "probe", RESUMES, PARALLEL, "--format", "json")
+    assert ran.result("wide+mixed", f"probe/{RESUMES}")["status"] == "skipped"
+    assert (ran.code, answers(ran, "narrow+resumes")) == (0, {PARALLEL: None, RESUMES: True})
 
 
 def test_runs_of_a_remedy_on_different_code_do_not_add_up(tmp_path):
@@ -196,15 +180,20 @@ def test_a_misspelt_name_in_a_remedy_is_an_error(tmp_path):
     )
 
 
-def test_a_remedy_of_the_model_changes_every_case(tmp_path):
+def test_a_remedy_of_the_model_changes_every_case_and_no_other_configuration(tmp_path):
     edits = remedies(
         "from . import model", retrying="{'model.make_model': model.retrying}", vain="{}"
     )
     toy = toys.build(tmp_path, "toy", [NO_RETRY, model(None, WITH_RETRIES), *edits])
-    ran = toys.run([toy], "probe", RETRIES, PARALLEL, "--format", "json")
+    on_import = remedies(
+        "from . import model\nmodel.ATTEMPTS = 3", leaks="{'model.make_model': model.Model}"
+    )
+    leaky = toys.build(tmp_path, "leaky", [NO_RETRY, *on_import])
+    ran = toys.run([toy, leaky], "probe", RETRIES, PARALLEL, "--format", "json")
     assert ran.result("toy", f"probe/{RETRIES}")["remedy"]["name"] == "retrying"
     assert ran.result("toy+retrying", f"probe/{PARALLEL}")["same_as"] is None
     assert answers(ran, "toy+vain") == answers(ran, "toy")
+    assert [answers(ran, name)[RETRIES] for name in ("leaky", "leaky+leaks")] == [False, True]
     plain = toys.run([toy], "probe", PARALLEL, "--no-remedies", "--format", "json")
     assert list(plain.document["harnesses"]) == ["toy"]
 
