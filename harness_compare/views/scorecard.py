@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from harness_compare.cases.scorecard import BY_PATTERN, DEFINITIONS, SCORECARD
 from harness_compare.results.document import Document
 from harness_compare.results.rows import Check, Result
-from harness_compare.results.wording import DECLARED, NOT_MEASURED, counted, figure, short_name
+from harness_compare.results.wording import (
+    DECLARED,
+    NOT_MEASURED,
+    counted,
+    figure,
+    listed,
+    short_name,
+)
 from harness_compare.views import harness_notes as notes
 from harness_compare.views.blocks import Block, Cell, Column, Heading, Items, Paragraph, Table
 
@@ -137,7 +144,7 @@ def _leanest(document: Document, rows: list[Result], facts: dict[str, str]) -> I
         sizes = {row.harness: size for row in frameworks if (size := row.facts.get(fact))}
         if len(sizes) > 1:
             least = [name for name, size in sizes.items() if size == min(sizes.values())]
-            told.append(f"{title}, {' and '.join(least)}")
+            told.append(f"{title}, {listed(least)}")
     if told:
         yield Paragraph(f"Of the frameworks, these send least: {'; '.join(told)}.", "dim")
 
