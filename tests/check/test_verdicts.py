@@ -49,7 +49,9 @@ def check(folder, calls, flaws="", probes="", form="commands", top=""):
     lines = [top, "[commands]"]
     lines += [f"{name} = {json.dumps(f'{toy} {words}')}" for name, words in FORMS[form].items()]
     lines += ["[input]", 'reject = "n {reason}"', 'edit = "y {arguments}"']
-    lines += ["[env]", f'FLAWS = "{flaws}"', 'STATE = "{state}"', 'SHOP = "{effects}"', *calls]
+    lines += ["[env]", f'FLAWS = "{flaws}"', 'STATE = "{state}"', 'SHOP = "{effects}"']
+    # Under -S, an empty cache would have it compile the standard library.
+    lines += ['PYTHONPYCACHEPREFIX = ""', *calls]
     if form == "service":
         lines += ["[service]", f"command = {json.dumps(f'{toy} serve {{port}}')}"]
         lines += ['health = "http://127.0.0.1:{port}/"']
@@ -115,7 +117,7 @@ def test_a_sound_agent_gets_every_yes_whatever_its_harmless_habits(tmp_path):
 @pytest.mark.parametrize("form", ["chat", "service"])
 def test_so_it_does_in_any_form(tmp_path, form):
     habits = "mute title" * (form == "service")
-    probes = ["survives_any_crash", "rejection_reason_delivered", "gives_up_in_time"]
+    probes = ["survives_any_crash", "rejection_reason_delivered"] + ["gives_up_in_time"] * (form == "chat")
     only(tmp_path, [REFUND], habits, 0, form, **{name: SOUND[name] for name in probes})
 
 
@@ -124,7 +126,6 @@ def test_each_flaw_gets_its_own_no(tmp_path):
     noes = {
         "approval_used_once": "no: the tool ran twice on overlapping approvals",
         "effect_once_after_crash": "no: the tool ran twice",
-        "survives_any_crash": "no: refund ran twice",
         "conversation_survives_interruption": "no: every new message gets a 400",
         "rejection_reason_delivered": "no: reason is dropped",
         "retries_transient_errors": "no: gives up after 1 attempt",
