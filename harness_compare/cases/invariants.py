@@ -22,6 +22,7 @@ from shared.tools import FREE_TOOL, GATED_TOOL, RESULTS
 _NO_GATE = "with_policy"
 # As we, a shell and a framework's SDK word a SIGKILL. Our own kills leave no ending.
 _SIGKILL = re.compile(r"exit (status|code):? (-9|137)\b")
+_DEATHS = (events.Crashed, events.Failed)
 _NEVER_HAPPENED = {
     GATED_TOOL: "the model was told of a payment that was not made",
     FREE_TOOL: "the model was told a balance that was not looked up",
@@ -66,8 +67,8 @@ def _with_blame(history: History, finding: Finding) -> Finding:
     asked = history.given.wire
     if asked and history.wire not in (None, asked):
         return _error(finding, f"it spoke {history.wire}, and not {asked}")
-    endings = [*history.of(events.Crashed), *history.of(events.Failed)]
-    if any(_SIGKILL.search(each.error) for each in endings):
+    errors = (each.error for each in history.events if isinstance(each, _DEATHS))
+    if any(map(_SIGKILL.search, errors)):
         return _error(finding, "something else killed its process, as for lack of memory")
     went_wrong = finding.status != "ok" or finding.holds is False or history.of(events.Failed)
     if went_wrong and (misuse := history.first(events.Misuse)):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 
 from harness_compare.results.events import Released
 from harness_compare.runner.trial import Trial
@@ -19,16 +20,23 @@ class Hold:
         """Likewise, but for those whose client has hung up, as at a time limit of its own."""
         trial.inject(self._hold)
 
-    async def gather(self, count: int, process: int, lull: float | None = None) -> str:
-        """Wait until `count` are held, or at least one is and no more are coming."""
+    async def gather(self, count: int, process: int, grace: float = 0) -> str:
+        """Wait until `count` are held, or at least one is and no more are coming.
+
+        Those that have not come by then get `grace` seconds more.
+        """
+
+        def all_arrived() -> bool:
+            return len(self.held.intersection(self._waiting)) >= count
+
         trial = self._trial
         if await trial.until(lambda: self.held, process) == "ended":
             return "ended"
-        waited = await trial.until(
-            lambda: len(self.held.intersection(self._waiting)) >= count,
-            process,
-            or_idle=lull or trial.agent.idle_seconds,
-        )
+        waited = await trial.until(all_arrived, process, or_idle=trial.agent.idle_seconds)
+        if waited == "idle" and grace:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(trial.until(all_arrived, process), grace)
+            return await self.gather(count, process)
         return "all arrived" if waited == "met" else waited
 
     def release(self, why: str, *, hold_next: bool = False) -> None:

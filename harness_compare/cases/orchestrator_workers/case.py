@@ -22,11 +22,11 @@ def research_task(trial: Trial, subtasks: int) -> str:
     return prompts.research_task(trial.settings.scenario.topics[0], subtasks)
 
 
-async def held_fan_out(subtasks: int, trial: Trial, lull: float | None = None) -> None:
+async def held_fan_out(subtasks: int, trial: Trial, grace: float = 0) -> None:
     """Run a fan-out, holding the workers' replies once, until no more requests come."""
     hold = hold_workers(trial)
     process = await trial.ask("fan_out", task=research_task(trial, subtasks))
-    hold.release(await hold.gather(subtasks, process, lull))
+    hold.release(await hold.gather(subtasks, process, grace))
     await trial.finish(process)
 
 

@@ -15,7 +15,7 @@ SUBTASKS = 40
 AGAIN = "with a longer wait"
 # At a real limit, the next worker follows a release sooner than this.
 _AT_ONCE_SECONDS = 0.5
-_LONGEST_LULL_SECONDS = 30
+_MOST_GRACE_SECONDS = 30
 
 
 class No(Scale):
@@ -31,16 +31,17 @@ def _asked_before(release: events.Released, history: History) -> set[int | None]
 def again_if_in_doubt(history: History) -> dict[str, Stimulus]:
     """A worker that came late may have waited for a timer, and not for a free place.
 
-    So it is when a busy engine loses a task and retries it. The second run outwaits such a gap.
+    A busy engine may lose a task, and retry it. The second run outwaits such a gap.
     """
-    if not (release := history.first(events.Released)) or not history.finished:
+    release = history.first(events.Released)
+    if not release or unsound(history, partial(breach, SUBTASKS), No.BROKEN):
         return {}
     asked, workers = _asked_before(release, history), history.calls_by("worker")
     late = next((call.request for call in workers if call.request.subtask not in asked), None)
     if not late or (late.t - release.t < _AT_ONCE_SECONDS and not history.first(events.Starved)):
         return {}
     gap = late.t - history.before(release).calls_by("worker")[-1].request.t
-    return {AGAIN: partial(held_fan_out, SUBTASKS, lull=min(2 * gap, _LONGEST_LULL_SECONDS))}
+    return {AGAIN: partial(held_fan_out, SUBTASKS, grace=min(2 * gap, _MOST_GRACE_SECONDS))}
 
 
 def judge(history: History) -> Finding:
