@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 import toys
-from caches import borrowing
-from support import eventually, saved_text, start
+from support import compare, eventually, saved_text, start
 
-from harness_compare.catalog import requirements
+from harness_compare.cases.scorecard.footprint import Footprint, NotMeasured
+from harness_compare.catalog import environments, harnesses, requirements
 
 PROJECT = """
 [project]
@@ -144,12 +144,15 @@ def test_a_broken_package_is_an_error_that_saves_no_path(toy, tmp_path, broken):
     assert "<local>" in saved and tmp_path.name not in saved
 
 
-def test_an_editable_package_is_not_weighed_as_nothing(toy, tmp_path):
+def test_an_editable_package_is_not_weighed_as_nothing(toy, tmp_path, monkeypatch):
     package(tmp_path / "code")
     pin(toy, "-e ../code")
-    borrowing(tmp_path / "cache", vanilla="vanilla")
-    ran = toys.run([toy], "scorecard", "--repeat", 1, "--topic", "tea", "--format", "json")
-    assert "policy is editable" in str(ran.result("toy", "scorecard")["unmeasured"])
+    monkeypatch.setenv("HARNESS_COMPARE_CACHE", str(tmp_path / "cache"))
+    assert compare("install", "--harness", toy).code == 0
+    harness = harnesses.load(toy)
+    footprint = Footprint(environments.Installation(harness, environments.pinned(harness)))
+    with pytest.raises(NotMeasured, match="policy is editable"):
+        footprint.megabytes()
 
 
 @pytest.mark.parametrize(
