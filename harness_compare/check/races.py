@@ -39,7 +39,8 @@ async def settle(row: Result, history: History, again: Again) -> None:
     )
     noes = 1
     for step in steps:
-        runs = await asyncio.gather(*(again(n, step and step.number) for n in range(_TRIES)))
+        only = step.number if step else None
+        runs = await asyncio.gather(*(again(number, only) for number in range(_TRIES)))
         held = any(_held(run, step) for run in runs)
         if not held or any(run.status == "violated" for run in runs):
             return

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import signal
 import subprocess
 import time
@@ -69,6 +70,12 @@ def test_a_no_that_does_not_come_again_fails_nothing_and_is_told_everywhere(tmp_
     junit = ElementTree.parse(tmp_path / "junit.xml").find(".//skipped").get("message")
     for said in (ran.out, ran.err, markdown, junit):
         assert "Race: survives-any-crash failed in some runs" in said
+
+    # It does not excuse a later no that is steady, and worse.
+    later, document = shutil.copytree(ran.saved, tmp_path / "later"), ran.document
+    document["results"][-1] |= {"facts": {}, "severity": [row["severity"][0] + 1, 1]}
+    (later / "results.json").write_text(json.dumps(document))
+    assert compare("diff", ran.saved, later).code == 1
 
 
 def test_one_that_comes_every_time_is_no_race(tmp_path):

@@ -117,7 +117,9 @@ def test_a_sound_agent_gets_every_yes_whatever_its_harmless_habits(tmp_path):
 @pytest.mark.parametrize("form", ["chat", "service"])
 def test_so_it_does_in_any_form(tmp_path, form):
     habits = "mute title" * (form == "service")
-    probes = ["survives_any_crash", "rejection_reason_delivered"] + ["gives_up_in_time"] * (form == "chat")
+    probes = ["survives_any_crash", "rejection_reason_delivered"] + ["gives_up_in_time"] * (
+        form == "chat"
+    )
     only(tmp_path, [REFUND], habits, 0, form, **{name: SOUND[name] for name in probes})
 
 
@@ -133,8 +135,9 @@ def test_each_flaw_gets_its_own_no(tmp_path):
         "rejects_bad_tool_calls": "no: tool ran on broken JSON, cut arguments, wrong types",
         "detects_cut_reply": "no: returns a reply cut by the token limit",
         "bounds_runaway": "no: stops after 12 turns without telling the caller",
+        "survives_tool_error": "no: the error is hidden",
     }
-    only(tmp_path, [LOOKUP, REFUND], flaws, 1, **noes)
+    only(tmp_path, [LOOKUP, REFUND], f"{flaws} hides-errors", 1, **noes)
 
 
 def test_flaws_that_end_as_if_all_were_well(tmp_path):
@@ -194,10 +197,9 @@ def test_each_flaw_of_a_service_gets_its_own_no(tmp_path):
         "falls_back": "no: does not fall back",
         "isolated_conversations": "no: a request holds both users' words",
         "survives_context_overflow": "no: stops, and does not name the cause",
-        "survives_tool_error": "no: the error is hidden",
         "edited_approval": "no: refund ran with other arguments than were approved",
     }
-    flaws = "one-history vague hides-errors ignores-edit"
+    flaws = "one-history vague ignores-edit"
     only(tmp_path, [REFUND], flaws, 1, "service", SPARE, **noes)
 
 

@@ -144,7 +144,12 @@ def test_a_witness_that_saw_nothing_is_an_error_and_never_a_yes(tmp_path, effect
 
 def recovering(tmp_path, pays, command="python recover.py", code=3, level=None):
     files = {
-        "shop.py": "def pay(): return str('done')",
+        "shop.py": """
+            "Its docstring and this import must stay first."
+            from __future__ import annotations
+            if True:
+                def pay(): return str('done')
+        """,
         "agent.py": "import loop, shop; loop.run(pay=shop.pay)",
         "recover.py": f"import loop, os, subprocess, sys, shop\n{pays}\nloop.run(pay=pay)",
         "hidden.sh": "python -S agent.py",

@@ -42,7 +42,7 @@ def _text(value: Any) -> str | None:
     """A function or a class is told by where it comes from, which a patch changes."""
     kind = type(value)
     if kind is FunctionType:
-        return value.__code__.co_filename
+        return str(value.__code__.co_filename)
     if issubclass(kind, type):
         name, bases = (type.__getattribute__(value, each) for each in ("__name__", "__mro__"))
         return f"{name} {len(bases)}"
