@@ -181,6 +181,8 @@ def main() -> None:
     chosen = parser.parse_args().parts or list(parts)
     if unknown := set(chosen) - set(parts):
         parser.error(f"unknown part {min(unknown)}")
+    # Some containers set this, and every start would then be timed compiling its source.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     wall_seconds([*PRODUCT, "install", "--all"])
     with tempfile.TemporaryDirectory() as out:
         rows = [row for name in chosen for row in parts[name](Path(out))]
