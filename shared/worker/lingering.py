@@ -8,14 +8,14 @@ import asyncio
 import os
 import sys
 import threading
-import time
 from contextlib import suppress
 from itertools import islice
 from traceback import walk_stack
 from types import FrameType
 
-WAIT_SECONDS = 3
-_POLL_SECONDS = 0.005
+_POLL_SECONDS = 0.01
+# Three seconds. They are counted and not timed, so that a busy machine makes them last longer.
+_MOST_POLLS = 300
 # Where the pools of the standard library and of anyio wait for work, and a timer for its time.
 _IDLE = {"_worker", "WorkerThread.run", "Timer.run"}
 # Each step doubles the time that has passed, up to a day and a half.
@@ -24,7 +24,7 @@ _STEPS_AHEAD = [0.125 * 2**step for step in range(21)]
 
 async def linger() -> None:
     loop = asyncio.get_running_loop()
-    clock, give_up = loop.time, time.monotonic() + WAIT_SECONDS
+    clock, polls_left = loop.time, _MOST_POLLS
     for ahead in _STEPS_AHEAD:
         loop.time = lambda ahead=ahead: clock() + ahead  # type: ignore[method-assign, misc]
         # A timer wakes a task, which may wake another.
@@ -40,7 +40,8 @@ async def linger() -> None:
                 threading.Thread(
                     target=timer.function, args=timer.args, kwargs=timer.kwargs
                 ).start()
-        while time.monotonic() < give_up and _at_work():
+        while polls_left and _at_work():
+            polls_left -= 1
             await asyncio.sleep(_POLL_SECONDS)
 
 
