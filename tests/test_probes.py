@@ -155,6 +155,17 @@ def test_repeats_are_counted_and_a_flaky_harness_varies(tmp_path):
     assert toys.diff_status(ran, "flaky", "drops-reason") == 0, "the race fell another way"
 
 
+def test_a_violation_that_does_not_come_again_says_so_and_is_no_worse_than_a_no(tmp_path):
+    flaws = ["sound", "drops-reason", "once-pays-if-rejected", "ignores-rejection"]
+    ran = probe(tmp_path, flaws, REASON)
+    once, always = (ran.result(flaw, f"probe/{REASON}") for flaw in flaws[2:])
+    assert ran.code == 1 and once["status"] == always["status"] == "violated"
+    assert once["verdict"] == f"{always['verdict']}, in 1 of 2 runs: this rests on a race"
+    assert [toys.diff_status(ran, old, flaws[2]) for old in flaws[:2]] == [1, 0]
+    assert toys.diff_status(ran, flaws[2], "drops-reason") == 0
+    assert toys.diff_status(ran, "drops-reason", flaws[3]) == 1
+
+
 def test_show_tells_the_story_of_a_cell(tmp_path):
     probe(tmp_path, ["global-variable"], "approval-survives-restart")
     story = show(tmp_path, "global-variable", "approval-survives-restart")

@@ -132,7 +132,8 @@ def _kind(case: str, old: Evidence | None, new: Evidence | None, same_cores: boo
         )
     assert old and new
     if new.status == "violated" and old.status != "violated":
-        return "regression"
+        # The same race may have lain behind the old no, which is no pass either.
+        return "changed" if RACED in new.facts and old.holds is False else "regression"
     if RACED in old.facts | new.facts:
         if RACED not in new.facts and new.holds is False:
             # A race may lose in every try, but it does not explain a worse no.

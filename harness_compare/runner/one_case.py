@@ -11,7 +11,7 @@ from harness_compare.agents.agent import Agent
 from harness_compare.agents.logs import Log
 from harness_compare.results import events, story, texts
 from harness_compare.results.history import History
-from harness_compare.results.rows import Evidence, Repeats, Result
+from harness_compare.results.rows import RACED, Evidence, Repeats, Result
 from harness_compare.runner.archive import Archive
 from harness_compare.runner.case import Case, Stimulus
 from harness_compare.runner.recording import Recording
@@ -25,12 +25,32 @@ from harness_compare.server.session import Serve
 _WAITING_AFTER_SECONDS = 0.06
 # Those that wait wake up again, so with no core idle it takes this many such rests.
 _RESTS_ON_A_BUSY_MACHINE = 12
+# Enough to tell one that always comes from a rare race.
+_RUNS_OF_A_VIOLATION = 3
 
 
 def badness(run: Evidence) -> tuple[object, ...]:
     """To sort by. The worst run is the one whose story is wanted."""
     unwell = (run.status == "violated", run.status == "error")
     return (True, None, False).index(run.holds), *unwell, run.severity or ()
+
+
+def _is_violation(run: Evidence) -> bool:
+    return run.status == "violated"
+
+
+def _summed_up(runs: list[Evidence]) -> Evidence:
+    """The worst run, and how often the others agree with it."""
+    tally = Counter(run.holds for run in runs)
+    details = [{**run.facts, "verdict": run.verdict} for run in runs]
+    unsteady = {k for one in details for k in one if any(d.get(k) != one[k] for d in details)}
+    counts = {"yes": tally[True], "no": tally[False], "unknown": tally[None]}
+    worst = max(runs, key=badness)
+    worst.repeats = Repeats(runs=len(runs), **counts, unsteady=sorted(unsteady))
+    if len(tally) > 1:
+        worst.holds = None
+        worst.verdict = f"varies: held {tally[True]} of {len(runs)}, else {worst.verdict}"
+    return worst
 
 
 async def _until_it_waits(trial: Trial) -> None:
@@ -56,6 +76,8 @@ class CaseRun:
     variant: str = ""
     """Sets its files apart from those of the same case with another plan."""
     on_history: Callable[[History], None] = lambda _: None
+    doubts_violations: bool = False
+    """A probe's violation is run again, to see whether it comes every time."""
 
     async def result(self) -> Result:
         return Result(harness=self.subject, case=self.case.name, **dict(await self._repeated()))
@@ -63,18 +85,18 @@ class CaseRun:
     async def _repeated(self) -> Evidence:
         repeat = self.settings.repeat if self.case.probe else 1
         runs = await asyncio.gather(*(self._once(number) for number in range(repeat)))
-        if repeat == 1:
+        doubted = self.case.probe and self.doubts_violations
+        while doubted and len(runs) < _RUNS_OF_A_VIOLATION and all(map(_is_violation, runs)):
+            runs.append(await self._once(len(runs)))
+        violations = sum(map(_is_violation, runs))
+        if repeat == 1 and violations in (0, len(runs)):
             return runs[0]
-        tally = Counter(run.holds for run in runs)
-        details = [{**run.facts, "verdict": run.verdict} for run in runs]
-        unsteady = {k for one in details for k in one if any(d.get(k) != one[k] for d in details)}
-        counts = {"yes": tally[True], "no": tally[False], "unknown": tally[None]}
-        repeats = Repeats(runs=repeat, **counts, unsteady=sorted(unsteady))
-        worst = max(runs, key=badness)
-        if len(tally) == 1:
-            return worst.model_copy(update={"repeats": repeats})
-        verdict = f"varies: held {repeats.yes} of {repeat}, else {worst.verdict}"
-        return worst.model_copy(update={"repeats": repeats, "holds": None, "verdict": verdict})
+        row = _summed_up(runs)
+        if doubted and 0 < violations < len(runs) and row.holds is False:
+            row.facts[RACED] = True
+            row.reason = f"{row.reason}, in {violations} of {len(runs)} runs: this rests on a race"
+            row.verdict = row.reason
+        return row
 
     async def _once(self, number: int) -> Evidence:
         recording = Recording(partial(self._pass_on, number + 1))

@@ -166,7 +166,9 @@ class Run:
                         if self._is_as_plain(harness, case, reach):
                             self._as_plain.add((harness.name, case.name))
                         else:
-                            case_run = CaseRun(case, harness.name, agents, *shared)
+                            case_run = CaseRun(
+                                case, harness.name, agents, *shared, doubts_violations=True
+                            )
                             group.create_task(self._run_case(case_run, harness))
 
         async with capacity.hosts.taken(), AsyncExitStack() as stack:

@@ -18,7 +18,7 @@ def render(document: Document) -> str:
             test = ElementTree.SubElement(suite, "testcase", classname=_text(name), name=row.case)
             if outcome := _outcome(document, row):
                 message = probes.words(row) if row.probe else f"{row.status}: {row.reason}"
-                if RACED in row.facts:
+                if RACED in row.facts and row.status == "ok":
                     message = f"{race_warning([row.probe or row.case])} It said {message}"
                 element = ElementTree.SubElement(test, outcome, message=_text(message))
                 element.text = _text(_details(document, row))

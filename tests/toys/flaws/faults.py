@@ -46,6 +46,11 @@ FLAWS = {
     ],
     "breaks-after-a-tool": [gate("        if pending:", "        {}['bug']\n        if pending:")],
     "stops-silently": [gate(GIVE_UP, "return ''")],
+    "once-pays-if-rejected": [
+        gate("Rejected: {decision.reason}", "Rejected"),
+        gate("if not decision.approved:", "if not decision.approved and not first_time():"),
+        gate(None, FIRST_TIME),
+    ],
     "flaky": [
         gate("{decision.reason}", "{'' if first_time() else decision.reason}"),
         gate(None, FIRST_TIME),
