@@ -17,6 +17,7 @@ from harness_compare.catalog.environments import Installation
 from harness_compare.runner.slots import usable_cores
 from maintenance.benchmark.timing import PRODUCT, wall_seconds
 from shared import prompts
+from shared.worker.main import ROOMY_FRAME
 
 # It does not import with later releases of its dependencies.
 PEER = ("any-agent[all]==1.18.0", "--exclude-newer", "2026-03-01")
@@ -72,7 +73,8 @@ def plain_import_seconds() -> float:
 
 def least_import_seconds(names: Iterable[str]) -> float:
     """The imports that a run cannot do without, made as a run's hosts make them."""
-    program = "import gc, os; gc.disable(); import {patterns}{preload}; os._exit(0)"
+    imports = "import gc, os; gc.disable(); import {patterns}{preload}; os._exit(0)"
+    program = f"exec(compile({imports!r}, '', 'exec').replace(co_stacksize={ROOMY_FRAME}))"
     with ThreadPoolExecutor(usable_cores()) as pool:
         return sum(pool.map(partial(_import_seconds, program=program), names))
 

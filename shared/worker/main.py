@@ -20,8 +20,19 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 
+ROOMY_FRAME = 2**16
+
+
 def main() -> None:
     config = json.loads(sys.argv[1])
+    if config["tuned"]:
+        # CPython maps 16 kB of frames at a time and unmaps them on return, so a deep import that
+        # crosses such a border pays for it on every call. One large frame gets a large block.
+        serve.__code__ = serve.__code__.replace(co_stacksize=ROOMY_FRAME)
+    serve(config)
+
+
+def serve(config: dict[str, Any]) -> None:
     channel = socket.socket(fileno=config["channel"])
 
     def tell(**message: Any) -> None:
