@@ -19,7 +19,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-
 ROOMY_FRAME = 2**16
 
 
