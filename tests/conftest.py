@@ -12,6 +12,13 @@ sys.dont_write_bytecode = False
 def pytest_addoption(parser):
     words = "measure every published cell again, and not a share of them"
     parser.addoption("--every-cell", action="store_true", help=words)
+    parser.addoption("--slow", action="store_true", help="run the slow tests too, as CI does")
+
+
+def pytest_runtest_setup(item):
+    asked = map(item.config.getoption, ("--slow", "--every-cell"))
+    if item.get_closest_marker("slow") and not (os.environ.get("CI") or any(asked)):
+        pytest.skip("it is slow: run `uv run pytest --slow`")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -8,6 +8,8 @@ from support import SHIPPED, compare, compare_json, installed
 from harness_compare.server.wires import WIRES
 from shared.worker.providers import is_off_limits
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("wire", WIRES)
 def test_both_patterns_keep_the_contract_on_every_other_wire(wire):

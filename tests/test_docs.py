@@ -98,6 +98,7 @@ def test_links_lead_somewhere_in_the_repository():
 
 
 @pytest.mark.parametrize("name", ON_THE_SITE)
+@pytest.mark.slow
 def test_a_page_reads_both_as_markdown_and_on_the_site(built, name):
     text, shown = source(ON_THE_SITE[name]), built[name]
     assert not re.search(r"^(===|!!!|\?\?\?) ", text, re.MULTILINE)

@@ -16,6 +16,7 @@ from support import ROOT, SHIPPED, compare, compare_json, start
 from harness_compare.catalog import environments, harnesses, versions
 from maintenance import pins
 
+pytestmark = pytest.mark.slow
 FAN_OUT = "orchestrator-workers"
 
 

@@ -18,6 +18,7 @@ from harness_compare.results import changes, saved
 from maintenance import publish
 from maintenance.refresh import refreshed
 
+pytestmark = pytest.mark.slow
 SHARES_NO_RUN = True
 REPUBLISH = "run `uv run python -m maintenance.publish NAME`"
 # Which wheels are installed depends on the interpreter and the platform.

@@ -11,6 +11,7 @@ from support import compare, eventually, saved_text, start
 from harness_compare.cases.scorecard.footprint import Footprint, NotMeasured
 from harness_compare.catalog import environments, harnesses, requirements
 
+pytestmark = pytest.mark.slow
 PROJECT = """
 [project]
 name = "{name}"

@@ -6,6 +6,7 @@ import pytest
 import toys
 from support import Ran, start
 
+pytestmark = pytest.mark.slow
 HARD = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
 WIDE_FAN_OUT = ["orchestrator-workers", "--subtasks", 256]
 WIDE_PROBES = ["probe", "parallel-fan-out", "concurrency-cap", "--repeat", 20, "--jobs", 64]

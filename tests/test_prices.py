@@ -16,6 +16,7 @@ MILLION_IN = Usage(1_000_000, 0)
 COUNTS = {"prompt_tokens": 1000, "completion_tokens": 100}
 
 
+@pytest.mark.slow
 def test_the_scorecard_uses_the_providers_token_counts():
     arguments = ["scorecard", "--only", "vanilla", "--repeat", 1, "--topic", "tides"]
     usage = COUNTS | {"prompt_tokens_details": {"cached_tokens": 800}}

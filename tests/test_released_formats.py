@@ -37,6 +37,7 @@ def test_a_released_scenario_runs(file):
     assert ran.code == 0 and len(ran.document["settings"]["faults"]) == 2
 
 
+@pytest.mark.slow
 def test_a_harness_that_a_release_wrote_gives_the_same_answers():
     own = ["--harness", RELEASED / "harness-0.1.0" / "released_harness", "--only", "released"]
     try:

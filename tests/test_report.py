@@ -31,7 +31,7 @@ from support import ROOT
 from harness_compare.cases import themes
 from harness_compare.results import choice
 
-pytestmark = pytest.mark.xdist_group("report")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report")]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 RELEASED = ROOT / "tests" / "released" / "schema-1"
 VISITS = count()

@@ -92,6 +92,7 @@ def test_measured_zero_and_not_measured_print_differently(scored):
     assert (shown["vanilla"], shown["plain"]) == ("0", "n/a")
 
 
+@pytest.mark.slow
 def test_lines_are_counted_in_a_namespace_package():
     ran = compare_json("scorecard", "--only", "langgraph", "--repeat", 2, "--topic", "tides")
     row = ran.result("langgraph", "scorecard")

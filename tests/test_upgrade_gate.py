@@ -13,6 +13,7 @@ from support import compare, compare_json
 from harness_compare.results.texts import normalise
 from shared.llm import markers
 
+pytestmark = pytest.mark.slow
 WORDIER = [
     toys.Edit("model.py", '"content": instructions', '"content": "NEW RULE. " + instructions')
 ]

@@ -13,6 +13,7 @@ from caches import borrowing
 from support import ROOT, installed
 from uv import find_uv_bin
 
+pytestmark = pytest.mark.slow
 AGENT = """import json, os, payments, urllib.request
 messages = [{"role": "user", "content": "Pay."}]
 tools = [{"type": "function", "function": {"name": "pay"}}]

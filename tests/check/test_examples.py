@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from support import ROOT, compare, compare_json, require
 
+pytestmark = pytest.mark.slow
 SHARES_NO_RUN = True
 EXAMPLES = ROOT / "examples"
 SWEEP = "survives-any-crash"

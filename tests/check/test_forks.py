@@ -8,6 +8,7 @@ from textwrap import dedent
 import pytest
 from sandbox_support import check, write
 
+pytestmark = pytest.mark.slow
 SHARES_NO_RUN = True
 PROBE = ("--probe", "effect-once-after-crash")
 FILE = """

@@ -13,6 +13,7 @@ import pytest
 from sandbox_support import check, command_line, environment, write
 from support import compare, eventually
 
+pytestmark = pytest.mark.slow
 SHARES_NO_RUN = True
 FILE = """
     commands.start = "python agent.py"

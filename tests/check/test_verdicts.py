@@ -115,6 +115,7 @@ def test_a_sound_agent_gets_every_yes_whatever_its_harmless_habits(tmp_path):
 
 
 @pytest.mark.parametrize("form", ["chat", "service"])
+@pytest.mark.slow
 def test_so_it_does_in_any_form(tmp_path, form):
     habits = "mute title" * (form == "service")
     probes = ["survives_any_crash", "rejection_reason_delivered"] + ["gives_up_in_time"] * (
