@@ -1,9 +1,14 @@
 """For the report's tests: runs, ways into the page, and what the commands say in its shape."""
 
 import json
+import os
 import shlex
+import shutil
+from contextlib import contextmanager
 
+import pytest
 from direct import compare
+from playwright.sync_api import expect, sync_playwright
 
 from harness_compare.results import saved
 from harness_compare.results.document import AgentInfo, Document, HarnessInfo, RemedyInfo
@@ -56,6 +61,18 @@ LEAST_CONTRAST = """all => {
         return own.every(style => style.opacity === "1") ? Math.max(ratio, 1 / ratio) : 0;
     }));
 }"""
+
+
+@contextmanager
+def offline_tab():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("chromium is not on PATH")
+    expect.set_options(timeout=30_000)
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        yield browser.new_page(offline=True, color_scheme="light")
 
 
 def settled(page):

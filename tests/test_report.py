@@ -1,13 +1,11 @@
 """The HTML report, in real Chromium."""
 
 import json
-import os
 import random
-import shutil
 from itertools import count
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from report_support import (
     CANDIDATES,
     DIFFERENCES,
@@ -22,6 +20,7 @@ from report_support import (
     of_choose,
     of_explain,
     offered,
+    offline_tab,
     saved_as,
     settled,
     tick,
@@ -32,7 +31,6 @@ from harness_compare.cases import themes
 from harness_compare.results import choice
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report")]
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 RELEASED = ROOT / "tests" / "released" / "schema-1"
 VISITS = count()
 SWEPT = "langgraph, survives-any-crash"
@@ -41,13 +39,8 @@ SWEPT = "langgraph, survives-any-crash"
 @pytest.fixture(scope="module")
 def tab():
     """One for all tests, since Chromium takes longer to open a window than to load the report."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium and not os.environ.get("CI"):
-        pytest.skip("chromium is not on PATH")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        yield browser.new_page(offline=True, color_scheme="light")
+    with offline_tab() as page:
+        yield page
 
 
 @pytest.fixture(scope="module")

@@ -199,7 +199,7 @@ class Check:
             forks=self._forks.count,
             fresh_because=self._forks.why_not and scrub(self._forks.why_not),
             accept=subject.file.accept,
-            races=[row.probe for row in rows if row.probe and RACED in row.facts],
+            races=[r.probe for r in rows if r.probe and r.holds is False and RACED in r.facts],
             starter=None if subject.path else starter.write(subject, tools),
         )
         version = found and seen.modules[str(found.manifest.module)]
