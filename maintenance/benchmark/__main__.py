@@ -22,7 +22,7 @@ from maintenance.benchmark.server_requests import APIS, SIZES, Api, Size
 from maintenance.benchmark.timing import PRODUCT, product, wall_seconds
 
 Row = tuple[str, str, str, str, str]
-_SHARES = 4
+_SHARES = 7
 
 
 def in_turns(rounds: int, *measures: Callable[[], float]) -> list[float]:
@@ -65,14 +65,16 @@ def profile(out: Path) -> Iterator[Row]:
 
 
 def matrix(out: Path) -> Iterator[Row]:
-    # One plain form is published as violated on some Pythons, and exits 1.
-    run = partial(product, "probe", "--no-remedies", "--out", out, exits=(0, 1))
+    # A rare race is a violation, and a named harness on a stand-in engine skips some probes.
+    run = partial(product, "probe", "--no-remedies", "--out", out, exits=(0, 1, 3))
     ours, forked = run("--all"), saved.load_all([str(out)])
     names, sample = list(harnesses.discover()), 0.0
     # The reference runs one cell at a time, so a share of the cells tells what all would take.
+    # One long runaway would swamp a share. They are left out, which counts against us.
+    probes = [probe for probe in forked.probes if probe != "bounds-runaway"]
     for first in range(_SHARES):
-        some = forked.probes[first::_SHARES], ",".join(names[first::_SHARES])
-        sample += run(*some[0], "--only", some[1], "--no-fork", "--jobs", 1).seconds
+        only = ",".join(names[first::_SHARES])
+        sample += run(*probes[first::_SHARES], "--only", only, "--no-fork", "--jobs", 1).seconds
         _same_answers(saved.load_all([str(out)]), forked)
     slow = sample * _SHARES
     ratio, target = f"{slow / ours.seconds:.1f}x faster", "10x faster"
@@ -81,7 +83,9 @@ def matrix(out: Path) -> Iterator[Row]:
 
 
 def _same_answers(fresh: Document, forked: Document) -> None:
-    """In the cells that fresh processes ran."""
+    """In the cells that fresh processes ran. A run with an error is not timed."""
+    if failed := [row for row in (*fresh.results, *forked.results) if row.status == "error"]:
+        sys.exit(f"{failed[0].harness}, {failed[0].case}: {failed[0].reason}")
     cells = {(row.harness, row.case) for row in fresh.results}
     if differing := [c for c in changes.between(fresh, forked) if (c.harness, c.case) in cells]:
         sys.exit(f"Forks gave other answers than fresh processes: {differing}")
