@@ -78,6 +78,9 @@ def _refresh(document: Document, harness: Harness) -> None:
         derived, now.checks = derive(harness, None, rows, [])
         for fact in (*dimensions.FROM_HARNESS, *checks.SCORES):
             rows[SCORECARD].facts[fact] = derived.facts[fact]
+            rows[SCORECARD].unmeasured.pop(fact, None)
+            if why := derived.unmeasured.get(fact):
+                rows[SCORECARD].unmeasured[fact] = why
     if now.remedy:
         plain = {row.case: row for row in document.only(now.remedy.of).results}
         now.remedy.bytes = remedies.extra_bytes(rows, plain)

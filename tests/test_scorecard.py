@@ -114,6 +114,13 @@ def test_code_moved_into_a_helper_still_counts(tmp_path):
     assert after == before + 2
 
 
+def test_a_remedy_is_not_given_the_plain_forms_lines_for_a_pattern():
+    count, plain = dimensions.FROM_HARNESS["fan_out_lines"], harnesses.discover()["vanilla"]
+    assert count(plain) > 0
+    with pytest.raises(dimensions.NotMeasured, match="not split by pattern"):
+        count(plain.with_remedy("delegated"))
+
+
 def test_prose_places_are_the_harnesss_own_words():
     code = (
         'STORY = "A veteran."\n'

@@ -133,6 +133,8 @@ def _unseen_programs(history: History) -> str:
 
 
 def _in_code(count: Callable[..., int], harness: Harness, pattern: Pattern | None = None) -> int:
+    if pattern and harness.is_remedy:
+        raise NotMeasured("a remedy's lines are not split by pattern")
     files = pattern_code(harness, pattern) if pattern else own_code(harness, DEFAULT_PATTERNS)
     if not files:
         raise NotMeasured(f"it has no {pattern.name if pattern else 'pattern files'}")
