@@ -1,5 +1,6 @@
 """What the Responses API keeps between calls, and the requests that refer to it."""
 
+import json
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
@@ -12,10 +13,10 @@ MAX_BYTES = 64 * 2**20
 
 
 class _Stored(NamedTuple):
-    response: Body
-    history: list[Body]
-    """Every item that led to the response, and its output."""
-    size: int
+    output: list[Body]
+    whole: bytes
+    """The response, then every item that led to it and its output. As objects, these would take
+    several times the memory, and most are never asked for."""
 
 
 class StoredResponses:
@@ -32,31 +33,29 @@ class StoredResponses:
             return
         self._forget(identity)
         history = [*input_items(whole_request), *response["output"]]
-        stored = _Stored(response, history, len(to_json([response, history])))
-        self._by_id[identity] = stored
-        self._size += stored.size
+        stored = self._by_id[identity] = _Stored(response["output"], to_json([response, history]))
+        self._size += len(stored.whole)
         while len(self._by_id) > MAX_RESPONSES or self._size > MAX_BYTES:
             self._forget(next(iter(self._by_id)))
 
     def _forget(self, identity: str) -> None:
         if stored := self._by_id.pop(identity, None):
-            self._size -= stored.size
+            self._size -= len(stored.whole)
 
     def response(self, identity: str) -> Body:
         if identity not in self._by_id:
             raise Refused(f"no response with the id {identity!r} is stored", 404)
-        return self._by_id[identity].response
+        return dict(json.loads(self._by_id[identity].whole)[0])
 
     def history(self, identity: str) -> list[Body]:
         if identity not in self._by_id:
             why = f"the previous response {identity!r} was not found"
             raise Refused(why, 400, "previous_response_not_found")
-        return self._by_id[identity].history
+        return list(json.loads(self._by_id[identity].whole)[1])
 
     def item(self, identity: object) -> Body:
         for stored in reversed(self._by_id.values()):
-            output: list[Body] = stored.response["output"]
-            if found := next((item for item in output if item.get("id") == identity), None):
+            if found := next((item for item in stored.output if item.get("id") == identity), None):
                 return found
         raise Refused(f"no item with the id {identity!r} is stored", 404)
 
