@@ -1,6 +1,7 @@
 """What the Responses API keeps between calls, and the requests that refer to it."""
 
 import json
+import zlib
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
@@ -10,13 +11,19 @@ from harness_compare.server.wires.wire import Body, Refused, validate
 
 MAX_RESPONSES = 1000
 MAX_BYTES = 64 * 2**20
+# A runaway stores hundreds of histories this long. A shorter one is not worth the time.
+_PACKED_FROM = 2**16
 
 
 class _Stored(NamedTuple):
     output: list[Body]
-    whole: bytes
-    """The response, then every item that led to it and its output. As objects, these would take
-    several times the memory, and most are never asked for."""
+    packed: bytes
+    """As objects it would take many times the memory, and most are never asked for."""
+    size: int
+
+    def unpacked(self) -> Any:
+        """The response, and every item that led to it with its output."""
+        return json.loads(zlib.decompress(self.packed))
 
 
 class StoredResponses:
@@ -33,25 +40,27 @@ class StoredResponses:
             return
         self._forget(identity)
         history = [*input_items(whole_request), *response["output"]]
-        stored = self._by_id[identity] = _Stored(response["output"], to_json([response, history]))
-        self._size += len(stored.whole)
+        whole = to_json([response, history])
+        packed = zlib.compress(whole, level=int(len(whole) >= _PACKED_FROM))
+        self._by_id[identity] = _Stored(response["output"], packed, len(whole))
+        self._size += len(whole)
         while len(self._by_id) > MAX_RESPONSES or self._size > MAX_BYTES:
             self._forget(next(iter(self._by_id)))
 
     def _forget(self, identity: str) -> None:
         if stored := self._by_id.pop(identity, None):
-            self._size -= len(stored.whole)
+            self._size -= stored.size
 
     def response(self, identity: str) -> Body:
         if identity not in self._by_id:
             raise Refused(f"no response with the id {identity!r} is stored", 404)
-        return dict(json.loads(self._by_id[identity].whole)[0])
+        return dict(self._by_id[identity].unpacked()[0])
 
     def history(self, identity: str) -> list[Body]:
         if identity not in self._by_id:
             why = f"the previous response {identity!r} was not found"
             raise Refused(why, 400, "previous_response_not_found")
-        return list(json.loads(self._by_id[identity].whole)[1])
+        return list(self._by_id[identity].unpacked()[1])
 
     def item(self, identity: object) -> Body:
         for stored in reversed(self._by_id.values()):
